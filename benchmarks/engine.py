@@ -1,0 +1,89 @@
+"""The whole `fit` call against scikit-learn: same start, same steps, same BLAS threads.
+
+python benchmarks/engine.py
+"""
+
+import time
+import tracemalloc
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
+
+import em_tutor as em
+
+# rows, columns, K, steps, the least ratio that is acceptable
+CASES = [
+    (272, 2, 2, 50, 4),
+    (10_000, 2, 3, 50, 7),
+    (1_000_000, 1, 3, 10, 9),
+    (1_000_000, 2, 5, 10, 7),
+    (100_000, 10, 8, 10, 2),
+    (20_000, 50, 5, 10, 1.3),
+]
+
+
+def problem(rows, columns, k):
+    """Overlapping groups, so that neither side settles early, and a start on k of the rows."""
+    random = np.random.default_rng(0)
+    centres = random.normal(scale=2 / np.sqrt(columns), size=(k, columns))
+    x = centres[random.integers(k, size=rows)] + random.normal(size=(rows, columns))
+    return x, np.full(k, 1 / k), x[:k].copy(), np.array([np.eye(columns) * 4] * k)
+
+
+def ours(x, weights, means, covariances, steps):
+    model = em.fit(em.GaussianMixture(weights, means, covariances), x, iterations=steps).model
+    return model.weights, model.means, model.covariances
+
+
+def theirs(x, weights, means, covariances, steps):
+    model = GaussianMixture(
+        len(weights),
+        tol=0,
+        reg_covar=0,
+        max_iter=steps,
+        init_params="random_from_data",  # the cheapest; the start below overrides it
+        weights_init=weights,
+        means_init=means,
+        precisions_init=np.linalg.inv(covariances),
+    ).fit(x)
+    return model.weights_, model.means_, model.covariances_
+
+
+def seconds(job, arguments):
+    began = time.perf_counter()
+    job(*arguments)
+    return time.perf_counter() - began
+
+
+def peak_bytes(job, arguments):
+    tracemalloc.start()
+    job(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def main():
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    print("| rows × columns, K | steps | em-tutor | scikit-learn | times as fast | goal | memory |")
+    print("|---|---|---|---|---|---|---|")
+    for rows, columns, k, steps, goal in CASES:
+        arguments = (*problem(rows, columns, k), steps)
+        for mine, peer in zip(ours(*arguments), theirs(*arguments), strict=True):
+            np.testing.assert_allclose(mine, peer, rtol=1e-7, atol=1e-9)
+        rounds = [
+            (seconds(ours, arguments), seconds(theirs, arguments))
+            for _ in range(15 if rows < 20_000 else 3)
+        ]
+        mine, peer = np.median(rounds, axis=0)
+        memory = peak_bytes(ours, arguments) / peak_bytes(theirs, arguments)
+        print(
+            f"| {rows:,} × {columns}, {k} | {steps} | {mine * 1e3:,.1f} ms | {peer * 1e3:,.1f} ms "
+            f"| {peer / mine:.1f} | {goal} | {memory:.0%} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

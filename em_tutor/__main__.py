@@ -1,0 +1,3 @@
+from em_tutor.cli import main
+
+raise SystemExit(main())

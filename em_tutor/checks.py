@@ -1,0 +1,98 @@
+"""Turning what users pass into numbers, or into an error that names value, place and mend."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from em_tutor.frozen import Array
+from em_tutor.numerals import as_typed
+
+Place = Callable[[tuple[int, ...]], str]
+
+
+def indexed(name: str) -> Place:
+    """Names an entry as Python would: probs[1], x[3, 0]."""
+    return lambda index: f"{name}[{', '.join(map(str, index))}]" if index else name
+
+
+def refuse(wrong: Array, values: Array, place: Place, mend: str) -> None:
+    """Raise for the first wrong entry, as '<place> is <value>, but <mend>'."""
+    if wrong.any():
+        index = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
+        raise ValueError(f"{place(index)} is {as_typed(values[index])}, but {mend}")
+
+
+def numbers(
+    values: Any, name: str, place: Place | None = None, mend: str = "Replace it with one."
+) -> Array:
+    """Finite floats in the shape given. The result may share memory with `values`."""
+    place = place or indexed(name)
+    if isinstance(values, Iterator):
+        values = list(values)
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(float), np.nan)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(_uneven(values, name)) from None
+    if array.dtype.kind not in "biuf":
+        array = array.astype(str) if array.dtype.kind in "mM" else np.asarray(values, dtype=object)
+        fits = np.vectorize(_is_number, otypes=[bool])(array)
+        refuse(~fits, array, place, f"it must be a number. {mend}")
+    array = array.astype(float, copy=False)
+    refuse(~np.isfinite(array), array, place, f"it must be a finite number. {mend}")
+    return array
+
+
+def _is_number(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return True
+
+
+def _uneven(rows: Any, name: str) -> str:
+    lengths = [len(row) if hasattr(row, "__len__") else 1 for row in rows]
+    odd = next((i for i, length in enumerate(lengths) if length != lengths[0]), None)
+    if odd is None:
+        return f"The entries of {name} differ in shape. Give them all the same shape."
+    return (
+        f"{name}[{odd}] has length {lengths[odd]}, but {name}[0] has length {lengths[0]}. "
+        "Give every row the same length."
+    )
+
+
+def probabilities(values: Any, name: str) -> Array:
+    array = numbers(values, name)
+    mend = "a probability lies between 0 and 1. Write 60% as 0.6."
+    refuse((array < 0) | (array > 1), array, indexed(name), mend)
+    return array
+
+
+def whole_number(value: Any, name: str, least: int = 0, most: float = np.inf) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        span = f"of {least} or more" if most == np.inf else f"from {least:,} to {most:,.0f}"
+        raise ValueError(f"{name} is {as_typed(value)}, but it must be a whole number {span}.")
+    return int(value)
+
+
+def positive_number(value: Any, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} is {as_typed(value)}, but it must be a number above 0.")
+    return float(value)
+
+
+def instance(value: Any, kind: type, name: str, example: str) -> None:
+    """Refuse an argument of the wrong kind, showing one of the right kind."""
+    if not isinstance(value, kind):
+        seen = f"the class {value.__name__}" if isinstance(value, type) else as_typed(value)
+        raise ValueError(f"{name} is {seen}, but it must be something like {example}.")

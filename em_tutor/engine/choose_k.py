@@ -1,0 +1,65 @@
+"""How many components? Restarts at each K, compared by BIC."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from em_tutor import checks
+from em_tutor.data import Data
+from em_tutor.engine.progress import progress
+from em_tutor.engine.restarts import Restarts, remark, restart_quietly
+from em_tutor.engine.trace import Trace
+from em_tutor.markup import Table, Tabled
+from em_tutor.models.model import Model
+from em_tutor.numerals import score
+
+
+@dataclass(frozen=True, repr=False)
+class Choice(Tabled):
+    restarts: Mapping[int, Restarts]  # for each K
+
+    @property
+    def fits(self) -> dict[int, Trace]:
+        """The best run at each K that had a usable one."""
+        return {k: found.best for k, found in self.restarts.items() if found.usable}
+
+    @property
+    def best(self) -> Trace:
+        """The fit with the lowest BIC."""
+        fits = self.fits.values() or [found.best for found in self.restarts.values()]  # raises
+        return min(fits, key=lambda trace: trace.bic)
+
+    def table(self) -> Table:
+        rows, fits = [], self.fits
+        for k, found in self.restarts.items():
+            if k not in fits:
+                rows.append(
+                    [str(k), "none", "", "none", found.runs[0].verdict.kind, "no run gave a fit"]
+                )
+                continue
+            trace = fits[k]
+            note = "; ".join(filter(None, ["lowest BIC" * (trace is self.best), remark(trace)]))
+            height, bic = score(trace.log_likelihoods[-1], 2), score(trace.bic, 2)
+            rows.append([str(k), height, str(trace.free_parameters), bic, trace.verdict.kind, note])
+        header = ["K", "ℓ", "parameters", "BIC", "verdict", "note"]
+        return Table("BIC = parameters × ln n − 2ℓ. Lower is better.", header, rows)
+
+
+def compare_ks(
+    model: type[Model], data: Any, ks: Any, starts: int, seed: int, options: dict[str, Any]
+) -> dict[int, Restarts]:
+    checks.instance(ks, Iterable, "ks", "range(1, 6)")
+    ks = sorted({checks.whole_number(k, "A value in ks", 1) for k in ks})
+    if not ks:
+        raise ValueError("ks is empty. Give the numbers of components to try, such as range(1, 6).")
+    data, found = Data.of(data), {}
+    restart_quietly(model, data, ks[-1], 1, seed, options | {"iterations": 0, "stop": None})
+    with progress(len(ks), "K") as report:
+        for k in ks:
+            found[k] = restart_quietly(model, data, k, 1 if k == 1 else starts, seed, options)
+            report(len(found))
+            if found[k].interrupted:
+                break
+    return found

@@ -1,0 +1,59 @@
+"""A progress bar that appears only once a job has proved slow, and leaves no trace."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from time import monotonic
+from typing import Any
+
+PATIENCE = 1.0  # seconds before the bar appears
+REFRESH = 0.2
+
+_outer: ContextVar[Bar | None] = ContextVar("outer", default=None)
+
+
+class Bar:
+    def __init__(self, total: int | None, unit: str) -> None:
+        self.total, self.unit, self.done = total, unit, 0
+        self.began = monotonic()
+        self.due = self.began + PATIENCE
+        self.write: Callable[[str], None] | None = None
+
+    def update(self, done: int | None = None) -> None:
+        self.done = self.done if done is None else done
+        if (now := monotonic()) >= self.due:
+            from tqdm import tqdm
+
+            self.due = now + REFRESH
+            self.write = self.write or _writer()
+            meter = tqdm.format_meter(self.done, self.total, now - self.began, 70, unit=self.unit)
+            self.write(meter)
+
+
+@contextmanager
+def progress(total: int | None, unit: str) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the number done. A job inside a job shows no bar of its own."""
+    if outer := _outer.get():
+        yield lambda done: outer.update()
+        return
+    bar = Bar(total, unit)
+    token = _outer.set(bar)
+    try:
+        yield bar.update
+    finally:
+        _outer.reset(token)
+        if bar.write:
+            bar.write("")
+
+
+def _writer() -> Callable[[str], None]:
+    ipython: Any = sys.modules.get("IPython")
+    if not (ipython and hasattr(ipython.get_ipython(), "kernel")):
+        return lambda text: print(f"\r{text:70}", end="" if text else "\r", file=sys.stderr)
+    # An empty output that is updated and emptied again: a notebook saves the same however
+    # slow the machine was, so nbval can compare it.
+    handle = ipython.display.display({}, raw=True, display_id=True)
+    return lambda text: handle.update({"text/plain": text} if text else {}, raw=True)

@@ -1,0 +1,169 @@
+"""Many starts, grouped by where they end."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from em_tutor import checks
+from em_tutor.data import Data
+from em_tutor.engine.fit import fit_quietly, warn_about
+from em_tutor.engine.probes import comparable
+from em_tutor.engine.progress import progress
+from em_tutor.engine.trace import Trace
+from em_tutor.frozen import Array
+from em_tutor.markup import Table, Tabled
+from em_tutor.models.model import Model
+from em_tutor.models.starts import METHODS
+from em_tutor.numerals import count, score
+
+MOST_STARTS = 10_000
+SAME_HEIGHT = 1e-6  # for each observation
+SAME_SHARES = 0.02  # the share of the data that two fits of one optimum may deal differently
+MOST_LISTED = 10
+FIT_OPTIONS = frozenset(inspect.signature(fit_quietly).parameters)
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """Runs that ended in the same place, up to the names of the components. The best is first."""
+
+    runs: tuple[Trace, ...]
+
+    @property
+    def trace(self) -> Trace:
+        return self.runs[0]
+
+
+@dataclass(frozen=True, repr=False)
+class Restarts(Tabled):
+    runs: tuple[Trace, ...]  # in the order of their starts
+
+    @cached_property
+    def optima(self) -> tuple[Optimum, ...]:
+        """Highest first, and then the runs that are no fit at all."""
+        groups: list[list[Trace]] = []
+        for run in sorted(self.runs, key=lambda run: (not run.verdict.usable, -run.objectives[-1])):
+            for group in groups:
+                if _same_ending(group[0], run):
+                    group.append(run)
+                    break
+            else:
+                groups.append([run])
+        return tuple(Optimum(tuple(group)) for group in groups)
+
+    @property
+    def usable(self) -> bool:
+        return any(run.verdict.usable for run in self.runs)
+
+    @property
+    def interrupted(self) -> bool:
+        return self.runs[-1].verdict.kind == "interrupted"
+
+    @property
+    def best(self) -> Trace:
+        """The highest run that did not collapse, empty or fall."""
+        if not self.usable:
+            raise ValueError(
+                f"None of the {count(len(self.runs), 'run')} gave a fit. "
+                f"The first ended as {self.runs[0].verdict!r}"
+            )
+        return max((run for run in self.runs if run.verdict.usable), key=lambda r: r.objectives[-1])
+
+    def table(self) -> Table:
+        first, rows = self.runs[0], []
+        for optimum in self.optima[:MOST_LISTED]:
+            trace = optimum.trace
+            height = score(trace.objectives[-1], 3) if trace.verdict.usable else "none"
+            rows.append([height, str(len(optimum.runs)), trace.verdict.kind, remark(trace)])
+        notes = []
+        if hidden := self.optima[MOST_LISTED:]:
+            runs = count(sum(len(optimum.runs) for optimum in hidden), "run")
+            notes.append(f"… and {count(len(hidden), 'lower ending')}, reached by {runs}.")
+        if not self.usable:
+            notes.append(f"No run gave a fit. The first ended as {first.verdict!r}")
+        title = (
+            f"{type(first.model).__name__}, K = {first.model.k}: {count(len(self.runs), 'start')}"
+        )
+        return Table(title, [first.rule.objective_symbol, "runs", "verdict", "note"], rows, notes)
+
+
+def restarts(
+    model: type[Model], data: Any, k: int = 2, starts: int = 20, seed: int = 0, **options: Any
+) -> Restarts:
+    """Fit from many starts: k-means++ and random in turn, as each finds optima the other misses.
+
+    `options` go to `fit` or to `guess`. An interrupt returns the runs so far.
+    """
+    found = restart_quietly(model, data, k, starts, seed, options)
+    if found.usable:
+        warn_about(found.best, options.get("iterations"))
+    return found
+
+
+def restart_quietly(
+    model: type[Model], data: Any, k: int, starts: int, seed: int, options: dict[str, Any]
+) -> Restarts:
+    if not (isinstance(model, type) and issubclass(model, Model)):
+        raise ValueError(
+            f"The first argument is {model!r}, but it must be a class such as GaussianMixture, "
+            "without brackets: the starts are chosen for you."
+        )
+    starts = checks.whole_number(starts, "starts", 1, MOST_STARTS)
+    runs: list[Trace] = []
+    with progress(starts, "start") as report:
+        try:
+            for run in _runs(model, Data.of(data), k, starts, seed, options):
+                runs.append(run)
+                report(len(runs))
+                if run.verdict.kind == "interrupted":
+                    break
+        except KeyboardInterrupt:
+            if not runs:
+                raise
+    return Restarts(tuple(runs))
+
+
+def _runs(
+    model: type[Model], data: Data, k: int, starts: int, seed: int, options: dict[str, Any]
+) -> Iterator[Trace]:
+    for_fit = {name: value for name, value in options.items() if name in FIT_OPTIONS}
+    for_guess = {name: value for name, value in options.items() if name not in FIT_OPTIONS}
+    seeds = np.random.default_rng(checks.whole_number(seed, "seed")).integers(2**32, size=starts)
+    for number, own_seed in enumerate(seeds):
+        method = {"method": METHODS[number % len(METHODS)]}
+        yield fit_quietly(model.guess(data, k, own_seed, **method | for_guess), data, **for_fit)
+
+
+def remark(trace: Trace) -> str:
+    """Points out a component that rests on a handful of rows, which is often an accident."""
+    if not trace.verdict.usable or trace.model.k == 1:
+        return ""
+    totals = trace.rule.e_step(trace.model, trace.model.arrange(trace.data)).expected.totals
+    k, handful = int(totals.argmin()), trace.model.emission.handful
+    if totals[k] >= handful:
+        return ""
+    return f"{trace.model.component_names[k]} rests on only {count(round(totals[k]), 'row')}"
+
+
+def _same_ending(a: Trace, b: Trace) -> bool:
+    if a.verdict.kind != b.verdict.kind or not a.verdict.usable:
+        return a.verdict.kind == b.verdict.kind
+    if abs(a.objectives[-1] - b.objectives[-1]) > SAME_HEIGHT * a.data.size:
+        return False
+    return a.verdict.kind != "converged" or _difference(a, b) < SAME_SHARES
+
+
+def _difference(a: Trace, b: Trace) -> float:
+    """The share of the data that two fits deal differently, under the best matching of names."""
+    from scipy.optimize import linear_sum_assignment
+
+    rows = comparable(a.model.arrange(a.data))
+    first, second = a.model.infer(rows)[0], b.model.infer(rows)[0]
+    apart: Array = np.array([rows.total(np.abs(shares - second)) for shares in first])
+    return float(apart[linear_sum_assignment(apart)].sum() / (2 * rows.size))

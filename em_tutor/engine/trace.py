@@ -1,0 +1,139 @@
+"""The record of a run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, overload
+
+from em_tutor.data import Data
+from em_tutor.engine.rules import Plain
+from em_tutor.engine.verdict import Verdict
+from em_tutor.frozen import Array, Frozen, freeze
+from em_tutor.markup import Table
+from em_tutor.models.model import Held, Model, Slot
+from em_tutor.numerals import count, decimal, nested, score
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SHOWN = 8  # rows and parameters in a table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Snapshot(Frozen):
+    """θᵗ, the responsibilities computed from θᵗ, and ℓ(θᵗ)."""
+
+    iteration: int
+    model: Model
+    log_likelihood: float
+    objective: float
+    data: Data
+    rule: Plain
+
+    @property
+    def responsibilities(self) -> Array:
+        """n × K, read-only. Worked out afresh each time, so that a trace stays small."""
+        return freeze(self.rule.assign(self.model.responsibilities(self.data).T).T)
+
+    def __repr__(self) -> str:
+        return (
+            f"Snapshot(iteration={self.iteration}, model={self.model!r}, "
+            f"log_likelihood={self.log_likelihood:.6f})"
+        )
+
+    def _repr_html_(self) -> str:
+        shares = self.responsibilities
+        rows = [
+            [str(i + 1), nested(self.data.x[i]), *map(decimal, shares[i])]
+            for i in range(min(len(shares), SHOWN))
+        ]
+        notes = [f"… and {count(len(shares) - SHOWN, 'more row')}."] * (len(shares) > SHOWN)
+        title = f"Snapshot {self.iteration}: {self.model!r}, ℓ = {score(self.log_likelihood)}"
+        header = ["observation", "x", *(f"γ for {name}" for name in self.model.component_names)]
+        return Table(title, header, rows, notes)._repr_html_()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace(Frozen, Sequence[Snapshot]):
+    """Every snapshot of a run, from the start at t = 0, and the verdict on how it ended."""
+
+    run: Model  # every snapshot's parameters, stacked along a first axis
+    log_likelihoods: Array
+    objectives: Array
+    data: Data
+    rule: Plain
+    hold: tuple[str, ...]
+    verdict: Verdict
+
+    def __len__(self) -> int:
+        return len(self.objectives)
+
+    @overload
+    def __getitem__(self, t: int) -> Snapshot: ...
+    @overload
+    def __getitem__(self, t: slice) -> tuple[Snapshot, ...]: ...
+    def __getitem__(self, t: int | slice) -> Snapshot | tuple[Snapshot, ...]:
+        if isinstance(t, slice):
+            return tuple(self[i] for i in range(len(self))[t])
+        if not -len(self) <= t < len(self):
+            raise IndexError(f"There is no snapshot {t}: this trace has 0 to {len(self) - 1}.")
+        scores = float(self.log_likelihoods[t]), float(self.objectives[t])
+        return Snapshot(int(t) % len(self), self.run.pick(t), *scores, self.data, self.rule)
+
+    @property
+    def model(self) -> Model:
+        """The last model."""
+        return self.run.pick(-1)
+
+    @property
+    def held(self) -> Held:
+        return self.model.holding(self.hold)
+
+    @property
+    def free_parameters(self) -> int:
+        return self.model.free_parameters(self.held)
+
+    @property
+    def bic(self) -> float:
+        """Free parameters × ln n − 2ℓ at the last snapshot. Lower is better."""
+        return self.free_parameters * math.log(self.data.size) - 2 * float(self.log_likelihoods[-1])
+
+    def path(self, slot: Slot) -> Array:
+        """One parameter at every snapshot."""
+        return self.run.arrays[slot.array].T[slot.index[::-1]]
+
+    def to_frame(self) -> DataFrame:
+        """One row for each snapshot: every parameter, ℓ and the objective."""
+        from pandas import DataFrame
+
+        columns = {slot.name: self.path(slot) for slot in self.model.slots()}
+        scores = {"log_likelihood": self.log_likelihoods, "objective": self.objectives}
+        return DataFrame(columns | scores).rename_axis("iteration")
+
+    def __repr__(self) -> str:
+        return (
+            f"Trace({count(len(self) - 1, 'iteration')}, {self.verdict.kind}, {self.model!r}, "
+            f"log_likelihood={self.log_likelihoods[-1]:.6f})"
+        )
+
+    def _repr_html_(self) -> str:
+        slots = list(islice(self.model.slots(), SHOWN))
+        steps = range(len(self))
+        rows = [
+            [
+                str(t),
+                *(decimal(self.path(slot)[t]) for slot in slots),
+                score(self.log_likelihoods[t]),
+            ]
+            for t in (steps if len(self) <= SHOWN else [*steps[:4], *steps[-2:]])
+        ]
+        if len(self) > SHOWN:
+            rows.insert(4, ["…"] * len(rows[0]))
+        title = f"{type(self.model).__name__}, {count(len(self) - 1, 'iteration')}"
+        notes = [repr(self.verdict)]
+        if next(islice(self.model.slots(), SHOWN, None), None):
+            notes.append("trace.to_frame() has the other parameters.")
+        return Table(title, ["t", *(slot.name for slot in slots), "ℓ"], rows, notes)._repr_html_()

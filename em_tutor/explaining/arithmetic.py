@@ -1,0 +1,51 @@
+"""The arithmetic that stands beside the picture, for a moment and a selection."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Literal, TypeAlias
+
+from em_tutor.explaining.narrator import Narrator
+from em_tutor.explaining.timeline import Moment
+from em_tutor.explaining.working import Working
+from em_tutor.models.model import Slot
+
+# A row's index, a parameter, the log-likelihood, or whatever the half-step did.
+Selection: TypeAlias = int | Slot | Literal["likelihood", "step"]
+
+MOST_EXAMPLES = 5
+
+
+def arithmetic(narrator: Narrator, moment: Moment, selection: Selection) -> list[Working]:
+    t = moment.source
+    if isinstance(selection, Slot):
+        return [_timed(narrator.parameter(t, selection), "M" if moment.half != "M" else "", t)]
+    if isinstance(selection, int):
+        return [_timed(narrator.observation(t, selection), "E" * (moment.half == "start"), t)]
+    if selection == "likelihood" and moment.half == "M":
+        return [narrator.gain(t)]
+    if selection == "likelihood" or moment.half == "start":
+        note = "P(xᵢ) is how likely the whole mixture makes observation i. EM will raise ℓ."
+        return [Working("The log-likelihood", [narrator.likelihood(t)], note * (t == 0))]
+    if moment.half == "E":
+        return _e_step(narrator, t)
+    results = [narrator.parameter(t, slot).lines[-1] for slot in narrator.typical_slots]
+    return [Working("The new parameters", results, "Pick one to see the sums behind it.")]
+
+
+def _timed(working: Working, coming: str, t: int) -> Working:
+    """Say so when the arithmetic is a half-step ahead of the picture."""
+    return (
+        replace(working, title=f"Coming in {coming}-step {t + 1:,}: {working.title}")
+        if coming
+        else working
+    )
+
+
+def _e_step(narrator: Narrator, t: int) -> list[Working]:
+    first, *others = narrator.examples
+    workings = [narrator.observation(t, first)]
+    if others and len(others) < MOST_EXAMPLES and len(narrator.components_shown()) == 1:
+        results = [replace(narrator.observation(t, i).lines[-1], formula="") for i in others]
+        workings.append(Working("In the same way", results))
+    return workings

@@ -1,0 +1,68 @@
+"""One sentence for each half-step."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from em_tutor.engine.stops import still_moving
+from em_tutor.explaining.narrator import Narrator
+from em_tutor.explaining.timeline import Moment
+from em_tutor.explaining.working import number
+from em_tutor.numerals import count, decimal, listing, score, superscript
+
+
+def caption(narrator: Narrator, moment: Moment) -> str:
+    write = {"start": _start, "E": _after_e, "M": _after_m}[moment.half]
+    return write(narrator, moment.source)
+
+
+def _start(narrator: Narrator, t: int) -> str:
+    slots = list(islice(narrator.slots(), 5))
+    values = listing(f"{narrator.symbol(s)} = {number(narrator.value(s, t))}" for s in slots)
+    guess = f"the guess {values}" if len(slots) < 5 else "a guess"
+    height = score(narrator.trace.log_likelihoods[t], 4)
+    return f"EM starts from {guess}, which scores ℓ = {height}."
+
+
+def _after_e(narrator: Narrator, t: int) -> str:
+    totals, names = narrator.expected(t).totals, narrator.names
+    shown = range(len(totals)) if len(totals) <= 3 else [totals.argmax(), totals.argmin()]
+    parts = listing(f"{decimal(totals[k])} to {names[k]}" for k in shown)
+    how = "Bayes' rule shares out" if narrator.trace.rule.soft else "hard labels deal out"
+    observations = count(narrator.trace.data.size, "observation")
+    among = ": " if len(totals) <= 3 else ", ranging between "
+    return f"With the parameters fixed, {how} the {observations}{among}{parts}."
+
+
+def _after_m(narrator: Narrator, t: int) -> str:
+    trace = narrator.trace
+    old, new = trace[t].model, trace[t + 1].model
+    if not still_moving(old, new).any():
+        return f"Refitting to these shares moves nothing: θ{superscript(t)} is a fixed point."
+    slot = narrator.furthest_moved(t)
+    before, after = _told_apart(old[slot], new[slot])
+    gain = narrator.change(trace.objectives, t)
+    change = f"{'rises' if gain > 0 else 'falls'} by {decimal(abs(gain), 3)}"
+    return (
+        f"With the shares fixed, the parameters are refitted: {narrator.symbol(slot)} moves from "
+        f"{before} to {after}, and {trace.rule.objective_symbol} "
+        f"{change if gain else 'all but stays put'}."
+    )
+
+
+def _told_apart(a: float, b: float) -> tuple[str, str]:
+    digits = next((n for n in range(4, 15) if decimal(a, n) != decimal(b, n)), 15)
+    return decimal(a, digits), decimal(b, digits)
+
+
+def description(narrator: Narrator, moment: Moment) -> str:
+    """The picture in words."""
+    values = (
+        f"{narrator.symbol(slot)} = {decimal(narrator.value(slot, moment.t))}"
+        for slot in islice(narrator.slots(), 6)
+    )
+    height = score(narrator.trace.log_likelihoods[moment.t], 4)
+    return (
+        f"{moment.title}: charts of the model, the responsibilities, the parameters' paths and "
+        f"the log-likelihood. Now {', '.join(values)} and ℓ = {height}."
+    )

@@ -1,0 +1,116 @@
+"""The arithmetic of coins."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from em_tutor.explaining.narrator import Narrator
+from em_tutor.explaining.working import Line, equals, factor, from_log, power, rows_shown
+from em_tutor.models.model import Model, Slot
+from em_tutor.numerals import count, subscript
+
+
+class CoinNarrator(Narrator):
+    def symbol(self, slot: Slot) -> str:
+        if slot.array == "weights":
+            return super().symbol(slot)
+        k, item = slot.index
+        return self.coin_symbol(k) + f"[{self.trace.data.columns[item]}]" * self.has_items
+
+    def coin_symbol(self, k: int) -> str:
+        return f"p{subscript(k + 1)}"
+
+    @property
+    def has_items(self) -> bool:
+        return self.trace.data.width > 1
+
+    def meaning(self, slot: Slot) -> str:
+        if slot.array == "weights":
+            return super().meaning(slot)
+        success = "a 1" if self.has_items else "heads"
+        return f"the chance of {success} with {self.names[slot.index[0]]}"
+
+    def describe(self, i: int) -> str:
+        if self.has_items:
+            return super().describe(i)
+        heads, tosses = self.rows.x[0, i], self._tosses(i)
+        if tosses == 1:
+            return "heads" if heads else "tails"
+        return f"{count(heads, 'head')} in {count(tosses, 'toss', 'tosses')}"
+
+    def brief(self, i: int) -> str:
+        single = self.rows.tosses is None and not self.has_items
+        return "TH"[int(self.rows.x[0, i])] if single else super().brief(i)
+
+    @property
+    def quantity(self) -> str:
+        return super().quantity if self.trace.data.names else "heads"
+
+    def _tosses(self, i: int) -> float:
+        return 1 if self.rows.tosses is None else self.rows.tosses[i]
+
+    def joint_lines(
+        self, model: Model, i: int, k: int, log_density: float, log_joint: float
+    ) -> list[Line]:
+        row, coin, weight = self.rows[[i]], self.coin_symbol(k), self.weight_symbol(k)
+        factors = [(f"({weight})" if "−" in weight else weight, factor(model.weights[k]))]
+        formula = "each part = weight × the chance of x with that coin"
+        if (log_orderings := float(np.sum(row.log_orderings))) > 0.1:
+            ways = (
+                f"{math.exp(log_orderings):.0f}" if log_orderings < 20 else from_log(log_orderings)
+            )
+            factors.append((ways if log_orderings < 20 else "orders", ways))
+            formula += f"; the heads can fall in {ways} orders"
+        items = rows_shown(len(row.x))
+        for p, heads, tails in zip(
+            model.arrays["probs"][k, :items], row.x, row.tails, strict=False
+        ):
+            for base, chance, times in ((coin, p, heads[0]), (f"(1−{coin})", 1 - p, tails[0])):
+                if times:
+                    factors.append((power(base, times), power(factor(chance), times)))
+        symbols, numbers = zip(*factors, strict=True)
+        name = "·".join(symbols)
+        if self.has_items:
+            name = f"{weight}·P(x{subscript(i + 1)} | {k + 1})"
+            formula = "each part = weight × one chance for each item"
+        product = " × ".join(numbers) + " × …" * (items < len(row.x))
+        return [Line(name, product, from_log(log_joint, equals), formula)]
+
+    def emission_lines(self, t: int, slot: Slot) -> list[Line]:
+        k, item = slot.index
+        counts = self.expected(t).statistics
+        heads = self.sum_line(
+            t, k, "xᵢ", lambda i: f"{self.rows.x[item, i]:.0f}", counts.heads[slot.index]
+        )
+        if self.rows.tosses is None:
+            tosses = self.total_line(t, k)
+        else:
+            tosses = self.sum_line(
+                t, k, "mᵢ", lambda i: f"{self._tosses(i):.0f}", counts.tosses[slot.index]
+            )
+        formula = f"{heads.name} / {tosses.name}"
+        numbers = f"{factor(counts.heads[slot.index])} / {factor(counts.tosses[slot.index])}"
+        return [
+            replace(heads, formula="expected heads"),
+            replace(tosses, formula="expected tosses"),
+            self.new_line(t, slot, formula, numbers),
+        ]
+
+
+class ThreeCoinNarrator(CoinNarrator):
+    """The textbook's letters: π, p and q, with γ for coin B and 1 − γ for coin C."""
+
+    def weight_symbol(self, k: int) -> str:
+        return ("π", "1−π")[k]
+
+    def coin_symbol(self, k: int) -> str:
+        return "pq"[k]
+
+    def gamma_symbol(self, row: str, k: int) -> str:
+        return (f"γ{row}", f"1−γ{row}")[k]
+
+    def components_shown(self) -> range:
+        return range(1)

@@ -1,0 +1,42 @@
+"""The timeline of half-steps: start, E, M, E, M …"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from em_tutor.engine.trace import Trace
+
+
+@dataclass(frozen=True)
+class Moment:
+    """Position 0 is the start, 2t + 1 the E-step from θᵗ, and 2t + 2 the M-step to θᵗ⁺¹."""
+
+    position: int
+
+    @classmethod
+    def of_snapshot(cls, t: int) -> Moment:
+        """θᵗ together with the responsibilities computed from it."""
+        return cls(2 * t + 1)
+
+    @property
+    def half(self) -> str:
+        return "start" if self.position == 0 else "E" if self.position % 2 else "M"
+
+    @property
+    def t(self) -> int:
+        """The snapshot whose parameters are current."""
+        return self.position // 2
+
+    @property
+    def source(self) -> int:
+        """The snapshot that this round began from, whose responsibilities are current."""
+        return max(self.position - 1, 0) // 2
+
+    @property
+    def title(self) -> str:
+        return "Start" if self.position == 0 else f"{self.half}-step {self.source + 1:,}"
+
+
+def last_position(trace: Trace) -> int:
+    """A wrecked run ends on the E-step that shows why; any other on its last M-step."""
+    return 2 * (len(trace) - 1) + (trace.verdict.kind in ("collapsed", "empty"))

@@ -1,0 +1,101 @@
+"""Lines of arithmetic, and how the numbers in them are written."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from em_tutor.numerals import count, decimal, fraction, is_exact, superscript
+
+MOST_TERMS = 6  # a longer sum shows its first few terms
+FIRST_TERMS = 3
+
+
+@dataclass(frozen=True)
+class Line:
+    """name = numbers = result, under the formula that it is an instance of."""
+
+    name: str
+    numbers: str
+    result: str  # with its sign: "= 2/3 ≈ 0.6667"
+    formula: str = ""
+    component: int | None = None
+
+    @property
+    def lead(self) -> str:
+        repeats = not self.numbers or self.result == f"= {self.numbers}"
+        return self.name if repeats else f"{self.name} = {self.numbers}"
+
+    def __str__(self) -> str:
+        return f"{self.lead} {self.result}"
+
+
+@dataclass(frozen=True)
+class Working:
+    """The lines that lead to one result. The last line is that result."""
+
+    title: str
+    lines: Sequence[Line]
+    note: str = ""
+
+    def without_formulas(self) -> Working:
+        return replace(self, lines=[replace(line, formula="") for line in self.lines])
+
+
+def number(value: float, digits: int = 4) -> str:
+    """A short decimal if that is exact, else a short fraction if that is, else rounded."""
+    if is_exact(value, digits + 2):
+        return decimal(value, digits + 2)
+    return fraction(value) or decimal(value, digits)
+
+
+def factor(value: float, digits: int = 4) -> str:
+    """A number that is safe next to ×, / or −."""
+    text = number(value, digits)
+    return f"({text})" if "/" in text or text.startswith("−") else text
+
+
+def power(base: str, exponent: float) -> str:
+    if exponent == 1:
+        return base
+    return (f"({base})" if "e" in base else base) + superscript(int(exponent))
+
+
+def equals(value: float, digits: int = 4) -> str:
+    """The right-hand side of an intermediate result."""
+    exact = is_exact(value, digits + 2) or fraction(value)
+    return f"{'=' if exact else '≈'} {number(value, digits)}"
+
+
+def outcome(value: float, digits: int = 4) -> str:
+    """The right-hand side of a final result: as a fraction while that is short, and a decimal."""
+    ratio = fraction(value)
+    rounded = f"{'=' if is_exact(value, digits) else '≈'} {decimal(value, digits)}"
+    return f"= {ratio} {rounded}" if ratio and "/" in ratio else rounded
+
+
+def from_log(log_value: float, write: Callable[[float], str] = number) -> str:
+    """A probability or density that the engine holds as a logarithm, however small it is."""
+    if abs(log_value) < 700 or math.isinf(log_value):
+        return write(math.exp(log_value))
+    exponent, rest = divmod(log_value / math.log(10), 1)
+    sign = "≈ " if write is equals else ""
+    return f"{sign}{decimal(10**rest)}e{exponent:.0f}".replace("-", "−")
+
+
+def vector(values: Sequence[float], digits: int = 4) -> str:
+    """(6/11, 11/15, 11/25): all in fractions if one needs it and all allow it."""
+    texts, ratios = [number(v, digits) for v in values], [fraction(v) for v in values]
+    if all(ratios) and any("/" in text for text in texts):
+        texts = list(map(str, ratios))
+    return f"({', '.join(texts[:8])}{', …' * (len(texts) > 8)})"
+
+
+def rows_shown(n: int) -> int:
+    return n if n <= MOST_TERMS else FIRST_TERMS
+
+
+def series(terms: Sequence[str], n: int, joint: str = " + ", noun: str = "term") -> str:
+    """The first terms of a sum or product of n."""
+    return joint.join(terms) + (f"{joint}… ({count(n, noun)})" if n > len(terms) else "")

@@ -1,0 +1,47 @@
+"""Arrays and records that cannot be changed, not even after a copy or a pickle."""
+
+from __future__ import annotations
+
+from dataclasses import FrozenInstanceError
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def freeze(array: Array) -> Array:
+    """A copy backed by `bytes`, which NumPy refuses to make writeable again."""
+    return np.ndarray(array.shape, array.dtype, array.tobytes())
+
+
+class Frozen:
+    """The base of frozen dataclasses: their arrays are frozen, and they compare by content."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def __post_init__(self) -> None:
+        self.__setstate__(vars(self))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        attributes = vars(self)
+        for name, value in state.items():
+            attributes[name] = freeze(value) if isinstance(value, np.ndarray) else value
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"{name} cannot be changed: make a new {type(self).__name__}.")
+
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        pairs = zip(self.__getstate__().values(), other.__getstate__().values(), strict=True)
+        return all(
+            np.array_equal(a, b) if np.ndarray in (type(a), type(b)) else a == b for a, b in pairs
+        )

@@ -1,0 +1,117 @@
+"""The coin emission: a component tosses its coin, or one coin for each of d items."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Container
+from dataclasses import dataclass
+
+import numpy as np
+
+from em_tutor import checks
+from em_tutor.data import Data
+from em_tutor.frozen import Array
+from em_tutor.models.emission import Emission
+from em_tutor.models.rows import Rows
+from em_tutor.numerals import count
+
+PINNED = 1e-6  # a probability this near 0 or 1 is on the boundary
+
+
+@dataclass
+class CoinCounts:
+    heads: Array  # … × K × d, expected
+    tails: Array
+
+    @property
+    def tosses(self) -> Array:
+        return self.heads + self.tails
+
+    def __add__(self, other: CoinCounts) -> CoinCounts:
+        return CoinCounts(self.heads + other.heads, self.tails + other.tails)
+
+
+@dataclass(frozen=True, eq=False)
+class Coins(Emission):
+    probs: Array  # … × K × d, the chance of heads
+    noun = "coin"
+
+    def log_density(self, rows: Rows) -> Array:
+        """The binomial: orderings × p^heads × (1 − p)^tails."""
+        of_heads = log_power(np.log(self.probs), rows.x)
+        of_tails = log_power(np.log1p(-self.probs), rows.tails)
+        return rows.log_orderings + of_heads + of_tails
+
+    def statistics(self, rows: Rows, responsibilities: Array, totals: Array) -> CoinCounts:
+        """Share out each row's heads and tails among the coins."""
+        return CoinCounts(responsibilities @ rows.x.T, responsibilities @ rows.tails.T)
+
+    def maximise(self, statistics: CoinCounts, held: Container[str]) -> Coins:
+        """Each coin's new probability is its expected heads over its expected tosses."""
+        return Coins(statistics.heads / statistics.tosses)
+
+    def draw(self, choices: Array, tosses: Array | None, random: np.random.Generator) -> Array:
+        rounds = 1 if tosses is None else tosses.astype(int)[:, None]
+        return random.binomial(rounds, self.probs[choices])
+
+    @property
+    def width(self) -> int:
+        return self.probs.shape[-1]
+
+    @classmethod
+    def arrange(cls, data: Data) -> Rows:
+        _check_heads(data)
+        return Rows.of(data).occurring().tallied()
+
+    def pinned(self) -> dict[str, Array]:
+        return {"probs": np.minimum(self.probs, 1 - self.probs) < PINNED}
+
+    def too_little_to_tell(self, rows: Rows, free_parameters: int) -> str | None:
+        k = len(self.probs)
+        tosses = 1 if rows.tosses is None else int(rows.tosses.max())
+        # An item that always falls the same way settles its own K probabilities and nothing else.
+        items = int((rows.x.any(axis=1) & rows.tails.any(axis=1)).sum())
+        unknowns = free_parameters - k * (self.width - items)
+        knowns = math.prod([tosses + 1] * min(items, 64)) - 1
+        if (k, items, tosses) == (3, 4, 1):
+            knowns = 13  # Goodman (1974): the one shape of yes/no table for which counting fails
+        if unknowns <= knowns:
+            return None
+        if self.width > 1:
+            return (
+                f"{count(items, 'varying item')} cannot tell {k} classes apart: such data settle "
+                f"{count(knowns, 'number')}, and {unknowns} are being fitted. Add items, or fit "
+                "fewer classes."
+            )
+        rounds = "One toss" if tosses == 1 else f"{tosses} tosses"
+        return (
+            f"{rounds} per round cannot tell the coins apart: such data settle "
+            f"{count(knowns, 'number')}, and {unknowns} are being fitted. "
+            f"{k} coins need {2 * k - 1} tosses per round."
+        )
+
+
+def log_power(log_probs: Array, counts: Array) -> Array:
+    """Σ count × log probability over the d items (… × K × n), where 0 × log 0 is 0."""
+    never = np.isneginf(log_probs)
+    if not never.any():
+        return log_probs @ counts
+    return np.where(never @ counts > 0, -np.inf, np.where(never, 0, log_probs) @ counts)
+
+
+def _check_heads(data: Data) -> None:
+    x, most = data.x, data.x.max()
+    uncountable = (x < 0) | (x != np.floor(x))
+    mend = "heads are counted 0, 1, 2 … Code tails as 0; for measurements, use GaussianMixture."
+    checks.refuse(uncountable, x, data.place, mend)
+    if data.tosses is not None:
+        too_many = (data.by_column > data.tosses).T.reshape(x.shape)
+        tosses = count(data.tosses[np.nonzero(too_many)[0][:1]].sum(), "toss", "tosses")
+        mend = f"that round has only {tosses}. Check that x counts heads, and raise tosses if so."
+        checks.refuse(too_many, x, data.place, mend)
+    elif most > 1:
+        mend = "a single toss is 0 or 1. "
+        if (x.min(), most) == (1, 2):
+            mend += "If tosses are coded 1 and 2, subtract 1. "
+        mend += f"If these are counts of heads, pass Data(x, tosses={most:.0f})."
+        checks.refuse(x > 1, x, data.place, mend)

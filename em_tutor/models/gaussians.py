@@ -1,0 +1,172 @@
+"""The Gaussian emission, with a full covariance for each component and no floor under it."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from em_tutor import checks
+from em_tutor.data import Data
+from em_tutor.frozen import Array
+from em_tutor.models.emission import NONE, Emission
+from em_tutor.models.matrices import diagonal, inverse_roots, outer, row_products, share, times
+from em_tutor.models.rows import Rows
+from em_tutor.numerals import as_typed, decimal, listing
+
+ROOT_TWO_PI = np.sqrt(2 * np.pi)
+EPSILON = np.finfo(float).eps
+# A component has collapsed once its width is no more than rounding error:
+THINNEST = 1e-13  # its standard deviation, against its distance from 0 and the data's spread
+FLATTEST = 3e-6  # its thickness in any direction, against its length
+LARGEST = 1e100  # values are squared and summed, which must not overflow or underflow
+
+
+@dataclass
+class Moments:
+    """Each component's weighted mean, and its scatter about that mean.
+
+    Raw sums of x and x² hold the same facts, but lose them to rounding far from zero.
+    """
+
+    totals: Array  # … × K, Σγ
+    means: Array  # … × K × d
+    scatter: Array  # … × K × d × d, Σγ(x − mean)(x − mean)ᵀ
+
+    def about(self, centres: Array) -> Moments:
+        """The scatter about other centres."""
+        further = self.totals[..., None, None] * outer(self.means - centres)
+        return Moments(self.totals, centres, self.scatter + further)
+
+    def __add__(self, other: Moments) -> Moments:
+        totals = self.totals + other.totals
+        mine, theirs = share(self.totals, totals), share(other.totals, totals)
+        means = mine[..., None] * self.means + theirs[..., None] * other.means
+        between = (self.totals * theirs)[..., None, None] * outer(other.means - self.means)
+        return Moments(totals, means, self.scatter + other.scatter + between)
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians(Emission):
+    means: Array  # … × K × d
+    covariances: Array  # … × K × d × d
+
+    def log_density(self, rows: Rows) -> Array:
+        """log N(x | μ, Σ) = log of the height at the mean − ½ (distance from μ, in σs)²."""
+        scores = times(self.whitener, rows.x - self.means[..., None])  # … × K × d × n
+        log_density = np.einsum("...dn,...dn->...n", scores, scores)
+        log_density *= -0.5
+        log_density += np.log(diagonal(self.whitener) / ROOT_TWO_PI).sum(axis=-1)[..., None]
+        return log_density
+
+    def statistics(self, rows: Rows, responsibilities: Array, totals: Array) -> Moments:
+        means = share(row_products(responsibilities, rows.x), totals[..., None])
+        deviations = rows.x - means[..., None]
+        scatter = row_products(deviations * responsibilities[..., None, :], deviations)
+        return Moments(totals, means, scatter)
+
+    def maximise(self, statistics: Moments, held: Container[str]) -> Gaussians:
+        """The weighted mean, and the weighted covariance about that new mean."""
+        moments = statistics.about(self.means) if "means" in held else statistics
+        covariances = moments.scatter / moments.totals[..., None, None]
+        # Rounding can leave the two halves of a covariance unequal in the last digit.
+        return Gaussians(moments.means, np.minimum(covariances, covariances.swapaxes(-1, -2)))
+
+    def draw(self, choices: Array, tosses: Array | None, random: np.random.Generator) -> Array:
+        x = random.standard_normal((len(choices), self.width))
+        for component, root in enumerate(np.linalg.cholesky(self.covariances)):
+            chosen = choices == component
+            x[chosen] = self.means[component] + x[chosen] @ root.T
+        return x
+
+    @cached_property
+    def whitener(self) -> Array:
+        """The triangular matrix that does for d columns what 1/σ does for one."""
+        return inverse_roots(self.covariances)
+
+    @property
+    def deviations(self) -> Array:
+        """Each column's standard deviation: … × K × d."""
+        return np.sqrt(diagonal(self.covariances))
+
+    @property
+    def precisions(self) -> Array:
+        """1 over the variance that each column keeps once the others are known: … × K × d."""
+        return np.einsum("...ij,...ij->...j", self.whitener, self.whitener)
+
+    @property
+    def width(self) -> int:
+        return self.means.shape[-1]
+
+    @property
+    def free_parameters(self) -> dict[str, int]:
+        return {"means": self.means.size, "covariances": self.means.size * (self.width + 1) // 2}
+
+    @property
+    def scales(self) -> dict[str, Array]:
+        return {"means": self.deviations, "covariances": outer(self.deviations)}
+
+    @property
+    def rounding(self) -> float:
+        offset = np.abs(self.means) * np.sqrt(self.precisions)
+        return float(16 * EPSILON * (offset + diagonal(self.covariances) * self.precisions).max())
+
+    @classmethod
+    def arrange(cls, data: Data) -> Rows:
+        if data.tosses is not None:
+            raise ValueError(
+                "The data have tosses, but Gaussians model measurements. Leave tosses out, "
+                "or use CoinMixture."
+            )
+        rows = Rows.of(data)
+        if rows.reach > LARGEST:
+            mend = f"values beyond {LARGEST:g} overflow when squared. Use larger units."
+            checks.refuse(np.abs(data.x) > LARGEST, data.x, data.place, mend)
+        return rows.occurring()
+
+    @classmethod
+    def check_learnable(cls, data: Data, rows: Rows, held: Container[str]) -> None:
+        if "covariances" in held:
+            return
+        for name, low, high in zip(data.columns, rows.x.min(1), rows.x.max(1), strict=True):
+            if low == high:
+                raise ValueError(
+                    f"Column {name!r} is constant ({as_typed(low)} in every row), but a Gaussian "
+                    "needs some spread. Drop the column, or add rows that differ."
+                )
+            if high - low < 1 / LARGEST:
+                raise ValueError(
+                    f"Column {name!r} spans only {high - low:.3g}, which underflows when squared. "
+                    "Use smaller units."
+                )
+
+    @property
+    def handful(self) -> int:
+        return 6 + 2 * (self.width + 1)  # d + 1 rows are the least that have a covariance at all
+
+    def collapsed(self, rows: Rows) -> Array:
+        """Those for which a step no longer than rounding error counts for a whole σ."""
+        steepness = np.abs(self.whitener)
+        if steepness.max() * rows.reach * 4 * FLATTEST < 1:  # the usual case, ruled out cheaply
+            return NONE
+        rounding = THINNEST * np.hypot(self.means, rows.spread) + FLATTEST * self.deviations
+        return np.flatnonzero(~(steepness * rounding[..., None, :] < 1).all(axis=(-1, -2)))
+
+    def describe_collapse(self, component: int, data: Data, rows: Rows) -> str:
+        mean, deviations = self.means[component], self.deviations[component]
+        mean = np.where(np.abs(mean) > THINNEST * rows.spread, mean, 0)
+        if self.width == 1:
+            return f"the value {decimal(mean[0], 7)}"
+        point = f"({', '.join(decimal(value, 7) for value in mean[:6])}{', …' * (len(mean) > 6)})"
+        tied = deviations <= THINNEST * np.hypot(mean, rows.spread)
+        if tied.all():
+            return f"the point {point}"
+        flat = "a line" if self.width == 2 else "a flat slice of the space"
+        if tied.any():
+            j = int(tied.argmax())
+            return f"{flat}, the rows in which {data.columns[j]} is {decimal(mean[j], 7)}"
+        thinnest = np.linalg.eigh(self.covariances[component] / outer(deviations))[1][:, 0]
+        names = listing(np.array(data.columns)[np.abs(thinnest) > 1e-3][:6])
+        return f"{flat} through {point}, on which {names} determine one another"

@@ -1,0 +1,59 @@
+"""Arithmetic on stacks of small matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
+
+from em_tutor.frozen import Array
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+TINY = np.finfo(float).tiny
+FEW_ROWS = 3
+LONG_ROWS = 1000
+
+
+def limits_allowed(function: Function) -> Function:
+    """Let log 0 be −∞ and 0/0 be NaN, quietly. The engine looks for both and names the cause."""
+    return np.errstate(all="ignore")(function)
+
+
+def outer(vectors: Array) -> Array:
+    return vectors[..., :, None] * vectors[..., None, :]
+
+
+def diagonal(matrices: Array) -> Array:
+    return matrices.diagonal(0, -2, -1)
+
+
+def share(part: Array, whole: Array | float) -> Array:
+    """part / whole, and 0 where there is nothing to share (the part is then 0 as well)."""
+    return part / np.maximum(whole, TINY)
+
+
+def times(matrices: Array, columns: Array) -> Array:
+    """matrices @ columns. For 1 × 1 matrices `*` is the same product, and far quicker."""
+    return matrices * columns if matrices.shape[-1] == 1 else matrices @ columns
+
+
+def row_products(a: Array, b: Array) -> Array:
+    """a @ bᵀ. A few long rows go quicker as separate dot products than as one matrix product."""
+    if b.shape[-2] <= FEW_ROWS and b.shape[-1] >= LONG_ROWS:
+        return (a[..., :, None, None, :] @ b[..., None, :, :, None])[..., 0, 0]
+    return a @ b.swapaxes(-1, -2)
+
+
+def inverse_roots(matrices: Array) -> Array:
+    """The inverse of each Cholesky factor; NaN for a matrix that is not positive definite."""
+    if matrices.shape[-1] == 1:
+        return np.where(matrices > 0, matrices, np.nan) ** -0.5
+    roots = matrices.copy()
+    for root in roots.reshape(-1, *roots.shape[-2:]).swapaxes(1, 2):  # in LAPACK's order
+        failed = dpotrf(root, overwrite_a=True)[1] or dtrtri(root, overwrite_c=True)[1]
+        if failed:
+            root[:] = np.nan
+    return roots

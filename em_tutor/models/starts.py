@@ -1,0 +1,70 @@
+"""Choosing places to start from. Nothing here depends on the columns' units."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from em_tutor import checks
+from em_tutor.frozen import Array
+from em_tutor.models.rows import Rows
+from em_tutor.numerals import as_typed, count
+
+METHODS = ("k-means++", "random")
+MOST_COMPONENTS = 1000
+LLOYD_STEPS = 10
+MOST_POINTS = 20_000  # k-means on a larger table refines its centres on a sample
+
+
+def groups(points: Array, counts: Array, k: int, seed: int, method: str) -> tuple[Array, Array]:
+    """k distinct centres (k × d) for the points (d × n), and each point's nearest centre.
+
+    "random" takes k of the points. "k-means++" takes k that lie far apart, then moves each to
+    the middle of its group.
+    """
+    k = checks.whole_number(k, "k", 1, MOST_COMPONENTS)
+    random = np.random.default_rng(checks.whole_number(seed, "seed"))
+    if method not in METHODS:
+        raise ValueError(f"method is {as_typed(method)}, but it must be 'k-means++' or 'random'.")
+    rows = Rows(points, frequencies=counts)
+    middle, unit = rows.centre[:, None], np.where(rows.spread > 0, rows.spread, 1)[:, None]
+    scores = (points - middle) / unit
+    centres = _seeds(scores, counts, k, random, far_apart=method == "k-means++")
+    if method == "k-means++":
+        some = random.permutation(len(counts))[:MOST_POINTS]
+        centres = _lloyd(scores[:, some], counts[some], centres)
+    return (centres.T * unit + middle).T, _nearest(scores, centres)
+
+
+def _seeds(
+    scores: Array, counts: Array, k: int, random: np.random.Generator, far_apart: bool
+) -> Array:
+    centres: list[Array] = []
+    distances = np.full(len(counts), np.inf)
+    while len(centres) < k:
+        chances = counts * (distances if far_apart and centres else distances > 0)
+        if not chances.any():
+            raise ValueError(
+                f"k is {k}, but the data have only {count(len(centres), 'distinct row')} to start "
+                f"from. Use k={len(centres)} or fewer, or pass fit a start of your own."
+            )
+        centres.append(scores[:, random.choice(len(counts), p=chances / chances.sum())])
+        distances = np.minimum(distances, _squared_distances(scores, centres[-1]))
+    return np.array(centres)
+
+
+def _lloyd(scores: Array, counts: Array, centres: Array) -> Array:
+    for _ in range(LLOYD_STEPS):
+        members = (_nearest(scores, centres) == np.arange(len(centres))[:, None]) * counts
+        if not members.any(axis=1).all():
+            break
+        centres = members @ scores.T / members.sum(axis=1, keepdims=True)
+    return centres
+
+
+def _nearest(scores: Array, centres: Array) -> Array:
+    # Rounded, so that a tie goes the same way in any units.
+    return np.argmin([_squared_distances(scores, centre).round(9) for centre in centres], axis=0)
+
+
+def _squared_distances(scores: Array, centre: Array) -> Array:
+    return ((scores - centre[:, None]) ** 2).sum(axis=0)

@@ -1,0 +1,1 @@
+"""A frame (a picture and its HTML) for each position, and the browser module that shows them."""

@@ -1,0 +1,44 @@
+"""Pictures at speed: draw a board's fixed parts once, then only what moves."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable
+
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+DENSITY = 2  # device pixels to a CSS pixel: sharp on dense screens and on a projector
+
+
+class Canvas:
+    def __init__(self, figure: Figure) -> None:
+        figure.set_dpi(96 * DENSITY)
+        self.figure, self.agg = figure, FigureCanvasAgg(figure)
+        self.agg.draw()
+        self.background = self.agg.copy_from_bbox(figure.bbox)
+
+    def picture(self, moving: Iterable[Artist]) -> Image.Image:
+        """The fixed parts with these artists over them. The artists are removed again."""
+        self.agg.restore_region(self.background)
+        for artist in sorted(moving, key=Artist.get_zorder):
+            self.figure.draw_artist(artist)
+            artist.remove()
+        pixels = self.agg.buffer_rgba()
+        return Image.frombuffer("RGBA", self.agg.get_width_height(), pixels).convert("RGB")
+
+
+def paletted(picture: Image.Image) -> Image.Image:
+    """256 colours, which makes a PNG a third of the size and quicker to write."""
+    small = picture.quantize(method=Image.Quantize.FASTOCTREE)
+    # The octree averages white with its neighbours, and 254 shows against the page.
+    small.putpalette([255 if level > 252 else level for level in small.getpalette() or []])
+    return small
+
+
+def png(picture: Image.Image) -> bytes:
+    file = io.BytesIO()
+    paletted(picture).save(file, "png", compress_level=3)
+    return file.getvalue()

@@ -1,0 +1,68 @@
+"""A film gives the frame at any position of a timeline. It keeps no position of its own."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from functools import lru_cache
+from threading import RLock
+from typing import NamedTuple
+
+import numpy as np
+from PIL.Image import Image
+
+from em_tutor.explaining.timeline import Moment
+from em_tutor.player.canvas import Canvas, png
+from em_tutor.plots.dashboard import Board
+
+MOST_STOPS = 120
+LIVE_CANVASES = 6  # each takes 7 MB; an older one is drawn again when it is next needed
+
+# JupyterLab can deliver a widget's messages on a second thread while a cell is running.
+_drawing = RLock()
+
+
+class Frame(NamedTuple):
+    """A picture and its words travel together, so that the two never disagree."""
+
+    png: bytes
+    html: str
+    alt: str  # the picture, for those who cannot see it
+
+
+class Film(ABC):
+    last: int  # positions run from 0 to this
+
+    @abstractmethod
+    def board(self) -> Board:
+        """A new figure with the fixed parts of the picture."""
+
+    @abstractmethod
+    def html(self, moment: Moment) -> str: ...
+
+    @abstractmethod
+    def alt(self, moment: Moment) -> str: ...
+
+    def picture(self, position: int) -> Image:
+        with _drawing:
+            board, canvas = _stage(self)
+            return canvas.picture(board.draw(Moment(position)))
+
+    def frame(self, position: int) -> Frame:
+        moment = Moment(position)
+        return Frame(png(self.picture(position)), self.html(moment), self.alt(moment))
+
+    def stops(self, most: int = MOST_STOPS) -> list[int]:
+        """The positions that Play visits: all, or the first few and then M-steps far apart."""
+        if self.last < most:
+            return list(range(self.last + 1))
+        opening, steps = most // 10, self.last // 2
+        early = np.geomspace(opening // 2, steps, most // 4)
+        even = np.linspace(0, steps, most - opening - len(early) - 1)
+        later = 2 * np.concatenate([early, even]).round().astype(int)
+        return sorted({*range(opening), *later.tolist(), self.last})
+
+
+@lru_cache(LIVE_CANVASES)
+def _stage(film: Film) -> tuple[Board, Canvas]:
+    board = film.board()
+    return board, Canvas(board.figure)

@@ -1,0 +1,220 @@
+// The player stores frames and swaps them. Python draws them; there is no mathematics here.
+//
+// From the model: `film` {id, last, stops, first}, `position` and `template`.
+// To Python: {want, film}. From Python: {film, position, html, alt} with a PNG, or {error}.
+
+const IN_FLIGHT = 3;
+const NEIGHBOURS = 8; // fetched ahead on each side of the position
+const MOST_FRAMES = 240;
+const PATIENCE_MS = 4000;
+const PLAY_MS = { step: 900, whole: 24000 };
+const SILENT_KERNEL =
+  "Waiting for the kernel. Steps that have been drawn still work. " +
+  "If it was stopped or restarted, run this cell again.";
+
+/** The frames of one film, fetched in order of need. */
+class Reel {
+  constructor(film, ask, changed) {
+    Object.assign(this, { film, ask, changed, wanted: 0, eager: false, closed: false });
+    this.frames = new Map(); // position → {image, html, alt} or {error}
+    this.asked = new Map(); // position → when
+    this.stops = new Set(film.stops);
+    this.patience = PATIENCE_MS;
+    this.late = false;
+    this.asked.set(film.first.position, performance.now());
+    this.receive(film.first, film.first.png);
+  }
+
+  async receive({ position, html, alt, error }, png) {
+    if (this.frames.has(position)) return;
+    const image = error ? null : new Image();
+    if (image) {
+      image.src = URL.createObjectURL(new Blob([png], { type: "image/png" }));
+      await new Promise((loaded) => (image.onload = image.onerror = loaded));
+    }
+    if (this.closed || this.frames.has(position)) return URL.revokeObjectURL(image?.src);
+    this.frames.set(position, { position, image, html, alt, error });
+    this.asked.delete(position);
+    Object.assign(this, { late: false, patience: PATIENCE_MS });
+    if (this.frames.size > MOST_FRAMES) {
+      const spare = [...this.frames.keys()].filter((p) => !this.stops.has(p));
+      this.drop(this.byDistance(spare).pop());
+    }
+    this.changed();
+  }
+
+  byDistance(positions) {
+    return positions.sort((a, b) => Math.abs(a - this.wanted) - Math.abs(b - this.wanted));
+  }
+
+  nearest() {
+    const drawn = [...this.frames.keys()].filter((p) => this.frames.get(p).image);
+    return this.frames.get(this.byDistance(drawn)[0]);
+  }
+
+  fetch() {
+    const missing = (p) =>
+      p >= 0 && p <= this.film.last && !this.frames.has(p) && !this.asked.has(p);
+    const near = Array.from({ length: NEIGHBOURS }, (_, i) => [i + 1, -i - 1])
+      .flat()
+      .map((offset) => this.wanted + offset);
+    const ahead = this.eager ? [...near, ...this.byDistance([...this.stops].filter(missing))] : [];
+    for (const position of [this.wanted, ...ahead]) {
+      if (this.asked.size >= IN_FLIGHT) break;
+      if (!missing(position)) continue;
+      this.asked.set(position, performance.now());
+      this.ask(position);
+    }
+  }
+
+  /** Ask again for what has not come, less and less often. */
+  retry() {
+    const overdue = [...this.asked.values()].some((at) => performance.now() - at > this.patience);
+    if (!overdue) return;
+    this.asked.clear();
+    Object.assign(this, { late: true, patience: Math.min(2 * this.patience, 8 * PATIENCE_MS) });
+    this.changed();
+  }
+
+  drop(position) {
+    URL.revokeObjectURL(this.frames.get(position).image?.src);
+    this.frames.delete(position);
+  }
+
+  close() {
+    this.closed = true;
+    [...this.frames.keys()].forEach((position) => this.drop(position));
+  }
+}
+
+function render({ model, el }) {
+  const root = el.appendChild(document.createElement("div"));
+  root.className = "em-player tex2jax_ignore mathjax_ignore";
+  root.innerHTML = model.get("template");
+  const find = (selector) => root.querySelector(selector);
+  const [slider, picture, playButton] = ["input", "img", "[data-do=play]"].map(find);
+  // JupyterLab takes the arrow keys unless the focused control itself says not to.
+  for (const control of root.querySelectorAll("button, input")) {
+    control.dataset.lmSuppressShortcuts = "true";
+  }
+  let reel, shown, playing;
+  let visible = false;
+
+  const position = () => Math.max(0, Math.min(model.get("position"), reel.film.last));
+
+  function show(frame) {
+    shown = frame;
+    picture.src = frame.image.src;
+    picture.alt = frame.alt;
+    find(".em-words").innerHTML = frame.html;
+    find(".em-frame").dataset.position = frame.position;
+    slider.setAttribute("aria-valuetext", find(".em-badge").textContent);
+    if (!playing && root.contains(document.activeElement)) {
+      find(".em-spoken").textContent = find(".em-caption").textContent;
+    }
+  }
+
+  function update() {
+    const [wanted, last] = [position(), reel.film.last];
+    Object.assign(reel, { wanted, eager: visible });
+    const frame = reel.nearest();
+    if (frame && frame !== shown) show(frame);
+    Object.assign(slider, { max: last, value: wanted });
+    find(".em-count").textContent = `${wanted} / ${last}`;
+    find(".em-count").style.minWidth = `${2 * String(last).length + 2}ch`;
+    find("[data-do=back]").classList.toggle("em-spent", wanted === 0);
+    find("[data-do=next]").classList.toggle("em-spent", wanted === last);
+    const waiting = reel.late && !reel.frames.has(wanted);
+    find(".em-notice").textContent = reel.frames.get(wanted)?.error ?? (waiting ? SILENT_KERNEL : "");
+    reel.fetch();
+  }
+
+  function load() {
+    const film = model.get("film");
+    pause();
+    reel?.close();
+    reel = new Reel(film, (want) => model.send({ want, film: film.id }), update);
+    update();
+  }
+
+  function go(to) {
+    model.set("position", Math.max(0, Math.min(to, reel.film.last)));
+    model.save_changes();
+  }
+
+  function pause() {
+    clearInterval(playing);
+    playing = undefined;
+    playButton.textContent = "Play";
+  }
+
+  function play() {
+    const { stops, last } = reel.film;
+    const advance = () => {
+      go(stops.find((stop) => stop > position()) ?? last);
+      if (position() === last) pause();
+    };
+    playing = setInterval(advance, Math.min(PLAY_MS.step, PLAY_MS.whole / stops.length));
+    playButton.textContent = "Pause";
+    position() === last && last > 0 ? go(0) : advance();
+  }
+
+  const seek = (to) => (pause(), go(to));
+  const actions = {
+    back: () => seek(position() - 1),
+    next: () => seek(position() + 1),
+    play: () => (playing ? pause() : play()),
+    present: () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen()),
+  };
+  const keys = {
+    ArrowLeft: actions.back,
+    ArrowRight: actions.next,
+    PageUp: actions.back,
+    PageDown: actions.next,
+    Home: () => seek(0),
+    End: () => seek(reel.film.last),
+  };
+
+  for (const [name, action] of Object.entries(actions)) {
+    find(`[data-do=${name}]`).addEventListener("click", (event) => {
+      event.currentTarget.focus(); // Safari does not, and the keys go to whatever has the focus
+      action();
+    });
+  }
+  find("[data-do=present]").hidden = !document.fullscreenEnabled;
+  slider.addEventListener("input", () => seek(slider.valueAsNumber));
+  root.addEventListener("keydown", (event) => {
+    const action = keys[event.key];
+    if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.target.matches(".em-side") && !document.fullscreenElement) return; // it scrolls
+    event.preventDefault();
+    event.stopPropagation();
+    action();
+  });
+
+  const handlers = {
+    "change:film": load,
+    "change:position": update,
+    "msg:custom": (message, buffers) => {
+      if (message.film === reel.film.id) reel.receive(message, buffers[0]);
+    },
+  };
+  Object.entries(handlers).forEach(([event, handler]) => model.on(event, handler));
+  const watcher = new IntersectionObserver((entries) => {
+    visible = entries.at(-1).isIntersecting;
+    update();
+  });
+  load();
+  watcher.observe(root);
+  const clock = setInterval(() => reel.retry(), 500);
+
+  return () => {
+    Object.entries(handlers).forEach(([event, handler]) => model.off(event, handler));
+    watcher.disconnect();
+    clearInterval(clock);
+    pause();
+    reel.close();
+  };
+}
+
+export default { render };

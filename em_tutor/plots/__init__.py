@@ -1,0 +1,64 @@
+"""Every panel of the widgets, as a function that draws on the `Axes` it is given.
+
+`t` picks a snapshot: its parameters, and the responsibilities computed from them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+
+from em_tutor import checks
+from em_tutor.engine.trace import Trace
+from em_tutor.explaining.narrators import narrator_for
+from em_tutor.explaining.timeline import Moment
+from em_tutor.models.coins import Coins
+from em_tutor.plots.coins import Story
+from em_tutor.plots.layouts import cast_for
+from em_tutor.plots.panel import Panel, Scene
+from em_tutor.plots.progress import Likelihood
+from em_tutor.plots.selection import bic
+from em_tutor.plots.shares import Responsibilities
+
+__all__ = ["bic", "likelihood", "model", "parameters", "responsibilities", "story"]
+
+
+def model(ax: Axes, trace: Trace, t: int = -1, columns: Sequence[str | int] | None = None) -> Axes:
+    """The model over its data, as the replay draws it. `columns` picks two for a scatter."""
+    scene = Scene(narrator_for(trace))
+    if columns is not None:
+        scene.columns = trace.data.pair(columns)
+    return _draw(cast_for(scene).model, ax, scene, t)
+
+
+def story(ax: Axes, trace: Trace, t: int = 0) -> Axes:
+    """The three-coin story: A picks a coin, which is tossed; z is hidden and x is seen."""
+    scene = Scene(narrator_for(trace))
+    if not isinstance(trace.model.emission, Coins) or trace.data.width > 1 or scene.k > 2:
+        raise ValueError(f"The story is of two coins, not of {trace.model!r}. Use plots.model.")
+    return _draw(Story, ax, scene, t)
+
+
+def responsibilities(ax: Axes, trace: Trace, t: int = -1) -> Axes:
+    """The responsibility bar chart."""
+    return _draw(Responsibilities, ax, Scene(narrator_for(trace)), t)
+
+
+def parameters(ax: Axes, trace: Trace, t: int = -1) -> Axes:
+    """The parameters' paths as far as snapshot t."""
+    scene = Scene(narrator_for(trace))
+    return _draw(cast_for(scene).paths, ax, scene, t)
+
+
+def likelihood(ax: Axes, trace: Trace, t: int = -1) -> Axes:
+    """The curve of what the run climbs, with a marker at snapshot t."""
+    return _draw(Likelihood, ax, Scene(narrator_for(trace)), t)
+
+
+def _draw(panel: type[Panel], ax: Axes, scene: Scene, t: int) -> Axes:
+    checks.instance(ax, Axes, "ax", "the second result of matplotlib.pyplot.subplots()")
+    steps = len(scene.trace)
+    t = checks.whole_number(t, "t", -steps, steps - 1) % steps
+    list(panel(ax, scene).draw(Moment.of_snapshot(t)))
+    return ax

@@ -1,0 +1,84 @@
+"""Panels arranged on one figure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from em_tutor.explaining.timeline import Moment
+from em_tutor.plots import ink
+from em_tutor.plots.layouts import cast_for
+from em_tutor.plots.panel import Panel, Scene
+from em_tutor.plots.progress import Likelihood
+from em_tutor.plots.shares import Responsibilities
+
+SIZE = (560, 390)  # in CSS pixels, of which there are 96 to the inch
+KEY_HEIGHT, TITLE_HEIGHT, FOOT_HEIGHT = 20, 25, 35
+
+
+class Board:
+    """A figure with a key to the components, cut into cells that each hold one `Axes`."""
+
+    def __init__(self, size: tuple[int, int] = SIZE, keyed: bool = True) -> None:
+        self.size, self.key_height = size, KEY_HEIGHT * keyed
+        self.figure = Figure()
+        self.figure.set_size_inches(size[0] / 96, size[1] / 96)
+        self.figure.set(facecolor=ink.PAPER, layout_engine="none")
+        self.panels: list[Panel] = []
+
+    def cell(self, across: tuple[float, float], down: tuple[float, float]) -> Axes:
+        """Axes for a cell, whose edges are shares of the space under the key."""
+        (left, right), (top, bottom), (width, height) = across, down, self.size
+        room = 1 - self.key_height / height
+        floor = room * (1 - bottom) + FOOT_HEIGHT / height
+        tall = room * (bottom - top) - (TITLE_HEIGHT + FOOT_HEIGHT) / height
+        return self.figure.add_axes((left, floor, right - left - 10 / width, tall))
+
+    def make_room(self) -> None:
+        """Move each panel's left edge in, to fit its labels. A layout engine takes far longer."""
+        for ax in self.figure.axes:
+            left, bottom, width, height = ax.get_position().bounds
+            margin = (ink.label_width(ax) if ax.axison else 8) / self.size[0]
+            foot = 0 if ax.axison else (FOOT_HEIGHT - 6) / self.size[1]
+            ax.set_position((left + margin, bottom - foot, width - margin, height + foot))
+
+    def key(self, names: Sequence[str]) -> None:
+        """Each component's colour, hatching and marker, in a row along the top."""
+        width, height = self.size
+        ax = self.figure.add_axes((0, 1 - KEY_HEIGHT / height, 1, KEY_HEIGHT / height))
+        ax.set(xlim=(0, width), ylim=(0, 1))
+        ax.set_axis_off()
+        labels = [ink.short(name, 22) for name in names[:16]]
+        if sum(map(ink.width, labels)) + 46 * len(labels) > width:
+            labels = [labels[0], *(label.split()[-1] for label in labels[1:])]
+        x = 8.0
+        for k, label in enumerate(labels):
+            if x + 32 + ink.width(label) > width:
+                break
+            ink.bars(ax, x, x + 14, 0.15, 0.8, **ink.filling(k))
+            ink.dot(ax, x + 22, 0.48, k)
+            ink.write(ax, x + 30, 0.45, label, ha="left")
+            x += 44 + ink.width(label)
+
+    def draw(self, moment: Moment) -> Iterator[Artist]:
+        for panel in self.panels:
+            yield from panel.draw(moment)
+
+
+def dashboard(scene: Scene) -> Board:
+    """The replay's picture: the model, the responsibilities, the parameters and ℓ."""
+    board, cast = Board(), cast_for(scene)
+    upper, lower = (0, cast.height), (cast.height, 1)
+    left, right = (0, 0.55), (0.55, 1)
+    board.panels = [
+        cast.model(board.cell(left, upper), scene),
+        Responsibilities(board.cell(right, upper), scene),
+        cast.paths(board.cell(left, lower), scene),
+        Likelihood(board.cell(right, lower), scene),
+    ]
+    board.make_room()
+    board.key(scene.narrator.names)
+    return board

@@ -1,0 +1,145 @@
+"""One column of data with the model laid over it: each weighted component, and their sum."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+
+from em_tutor.explaining.timeline import Moment
+from em_tutor.frozen import Array
+from em_tutor.models.rows import Rows
+from em_tutor.palette import colour
+from em_tutor.plots import ink
+from em_tutor.plots.panel import Panel
+
+GRID = 300  # points along a curve
+MOST_BINS = 60
+MOST_TOSS_KINDS = 50
+
+
+class Fitted(Panel):
+    grid: Array
+    marked = False  # a marker at every point of the grid, not only at the peak
+
+    @abstractmethod
+    def heights(self, t: int) -> tuple[Array, Array]:
+        """Some x values, and each weighted component (K × n) at them."""
+
+    def draw(self, moment: Moment) -> Iterator[Artist]:
+        ax, (x, now) = self.ax, self.heights(moment.t)
+        if moment.half == "M":
+            old_x, before = self.heights(moment.source)
+            for k, old in enumerate(before):
+                yield ink.line(ax, old_x, old, ink.tint(k, 0.6), 1, linestyle=(0, (2, 1.5)))
+        yield ink.line(ax, x, now.sum(axis=0), ink.INK, 2.6 if len(now) == 1 else 1.1)
+        for k, new in enumerate(now):
+            where = None if self.marked else [int(new.argmax())]
+            look: dict[str, Any] = {"marker": ink.marker(k), "markevery": where, "markersize": 3.5}
+            yield ink.line(ax, x, new, colour(k), **look)
+
+
+class Counts(Fitted):
+    """How often each whole number was seen, and how often the model expects it."""
+
+    def set_up(self) -> None:
+        rows = self.trace.model.arrange(self.trace.data)
+        low, high = rows.x.min(), rows.x.max()
+        self.rounds: list[tuple[float | None, float]] = [(None, rows.size)]
+        if rows.tosses is not None:
+            low, high = (0, rows.tosses.max()) if rows.tosses.max() <= 30 else (low, high)
+            self.rounds = _toss_kinds(rows.tosses, rows.counts)
+        self.grid = np.unique(np.linspace(low, high, GRID).round())
+        self.marked = len(self.grid) <= 31
+        width = -(-(high - low + 1) // MOST_BINS)  # whole numbers to a bar
+        edges = np.arange(low - 0.5, high + width, width)
+        seen = np.histogram(rows.x[0], edges, weights=rows.frequencies)[0] / width
+        ink.dress(self.ax, "Seen (bars) and expected", self.scene.narrator.quantity)
+        ink.span(self.ax.xaxis, edges[0], edges[-1], margin=0.01, whole=True)
+        top = max(seen.max(), self.heights(len(self.trace) - 1)[1].sum(axis=0).max())
+        ink.span(self.ax.yaxis, 0, min(top, 2 * seen.max()) * 1.15, margin=0)
+        gap = 0.08 * width
+        ink.bars(self.ax, edges[:-1] + gap, edges[1:] - gap, 0, seen, facecolor=ink.FAINT)
+
+    def heights(self, t: int) -> tuple[Array, Array]:
+        model = self.trace[t].model
+        expected = np.zeros((model.k, len(self.grid)))
+        for tosses, rounds in self.rounds:
+            possible = self.grid <= (np.inf if tosses is None else tosses)
+            x = self.grid[None, possible]
+            rows = Rows(x, None if tosses is None else np.full(x.size, tosses))
+            expected[:, possible] += rounds * model.joint(rows)
+        return self.grid, expected
+
+
+def _toss_kinds(tosses: Array, counts: Array) -> list[tuple[float | None, float]]:
+    """Each number of tosses with its rounds; a great many are stood in for by their quantiles."""
+    kinds, which = np.unique(tosses, return_inverse=True)
+    rounds = np.bincount(which, counts)
+    if len(kinds) > MOST_TOSS_KINDS:
+        middles = (np.arange(MOST_TOSS_KINDS) + 0.5) / MOST_TOSS_KINDS * rounds.sum()
+        kinds = kinds[np.searchsorted(rounds.cumsum(), middles)]
+        rounds = np.full(MOST_TOSS_KINDS, rounds.sum() / MOST_TOSS_KINDS)
+    return list(zip(kinds, rounds, strict=True))
+
+
+class Density(Fitted):
+    """A histogram, with the observations under it tinted by their responsibilities."""
+
+    def set_up(self) -> None:
+        ax, rows, scene = self.ax, self.scene.rows, self.scene
+        x = rows.x[0]
+        low, high = self.extent()
+        self.grid = np.linspace(low, high, GRID)
+        edges = _bin_edges(scene.sample.x[0], x.min(), x.max(), len(rows))
+        seen = np.histogram(x, edges, weights=rows.frequencies, density=True)[0]
+        ink.dress(ax, "Data and fitted density", self.trace.data.columns[0])
+        ink.span(ax.xaxis, low, high, margin=0)
+        peak = self.heights(len(self.trace) - 1)[1].sum(axis=0).max()
+        self.top = min(max(seen.max(), peak), 3 * seen.max()) * 1.12
+        ink.span(ax.yaxis, 0, self.top, margin=0)
+        ax.set_ylim(-0.16 * self.top, self.top)
+        ax.spines["left"].set_bounds(0, self.top)
+        look: dict[str, Any] = {"facecolor": ink.FAINT, "edgecolor": ink.PAPER, "linewidth": 0.5}
+        ink.bars(ax, edges[:-1], edges[1:], 0, seen, **look)
+        ink.write(ax, 1, 0.97, scene.sample_note, **ink.NOTE, transform=ax.transAxes)
+        jitter = np.random.default_rng(0).uniform(-0.05, 0.05, len(scene.sample))
+        self.depths = self.top * (-0.08 + jitter * (len(scene.sample) > 20))
+
+    def extent(self) -> tuple[float, float]:
+        return self.scene.rows.x[0].min(), self.scene.rows.x[0].max()
+
+    def landmarks(self, t: int) -> Array:
+        """Points to add to the grid, so that a spike narrower than its spacing still shows."""
+        return np.zeros(0)
+
+    def heights(self, t: int) -> tuple[Array, Array]:
+        model = self.trace[t].model
+        x = np.union1d(self.grid, self.landmarks(t))
+        return x, model.joint(Rows(x[None]))
+
+    def draw(self, moment: Moment) -> Iterator[Artist]:
+        yield from super().draw(moment)
+        sample = self.scene.sample
+        yield from ink.points(self.ax, sample.x[0], self.depths, self.scene.shares(moment, sample))
+        if (i := self.scene.selected) is not None:
+            yield ink.ring(self.ax, self.scene.narrator.rows.x[0, i], -0.08 * self.top)
+
+
+def _bin_edges(sample: Array, low: float, high: float, rows: int) -> Array:
+    """Bins a whole number of recording units wide, so that rounded data do not make a comb."""
+    bins = int(np.clip(2 * rows ** (1 / 3), 12, MOST_BINS))
+    width = (high - low) / bins or 1.0
+    values, repeats = np.unique(sample, return_counts=True)
+    common = values[repeats >= repeats.max() / 3]
+    unit = float(np.median(np.diff(common))) if len(common) > 2 else width
+    if width / 8 < unit < 2 * width:
+        width = unit * max(round(width / unit), 1)
+    else:
+        unit = width
+    anchor = values[repeats.argmax()] - unit / 2
+    first = anchor - np.ceil((anchor - low) / width) * width
+    return first + width * np.arange((high - first) // width + 2)

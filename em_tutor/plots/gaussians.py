@@ -1,0 +1,107 @@
+"""Pictures of Gaussians: two columns with ellipses, and the paths of the means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+
+from em_tutor.explaining.timeline import Moment
+from em_tutor.frozen import Array
+from em_tutor.models.model import Slot
+from em_tutor.numerals import decimal
+from em_tutor.palette import colour
+from em_tutor.plots import ink
+from em_tutor.plots.fitted import Density
+from em_tutor.plots.panel import Panel, Scene
+from em_tutor.plots.progress import MOST_PATHS, Paths
+
+ANGLES = np.linspace(0, 2 * np.pi, 73)
+CIRCLE = np.array([np.cos(ANGLES), np.sin(ANGLES)])
+
+
+def extent(scene: Scene, column: int) -> tuple[float, float]:
+    """The data, and the means as far as they stay within reach of the data."""
+    x, means = scene.rows.x[column], scene.history("means")[..., column]
+    low, high = x.min(), x.max()
+    reach = (high - low) or 1.0
+    near = means[(means > low - reach) & (means < high + reach)]
+    return near.min(initial=low) - 0.12 * reach, near.max(initial=high) + 0.12 * reach
+
+
+class Bells(Density):
+    def extent(self) -> tuple[float, float]:
+        return extent(self.scene, 0)
+
+    def landmarks(self, t: int) -> Array:
+        deviations = np.sqrt(self.scene.history("covariances")[t, :, 0])
+        return (self.scene.history("means")[t] + deviations * np.linspace(-4, 4, 33)).ravel()
+
+
+class Scatter(Panel):
+    """Two columns, each point blended by γ, with each mean's trail and its 1σ and 2σ ellipses."""
+
+    def set_up(self) -> None:
+        ax, scene = self.ax, self.scene
+        self.pair = list(scene.columns)
+        names = [self.trace.data.columns[j] for j in self.pair]
+        ink.dress(ax, "Data, with 1σ and 2σ ellipses", *names)
+        for axis, column in zip((ax.xaxis, ax.yaxis), self.pair, strict=True):
+            ink.span(axis, *extent(scene, column), margin=0)
+        ink.write(ax, 1, 0.97, scene.sample_note, **ink.NOTE, transform=ax.transAxes)
+
+    def _ellipse(self, t: int, k: int, sigmas: float, **style: Any) -> Artist:
+        covariance = self.scene.history("covariances")[t, k][np.ix_(self.pair, self.pair)]
+        (a, b), (_, c) = covariance
+        root = np.array([[a, 0], [b, np.sqrt(max(a * c - b * b, 0))]]) / np.sqrt(a)
+        x, y = self.scene.history("means")[t, k, self.pair, None] + sigmas * root @ CIRCLE
+        return ink.line(self.ax, x, y, ink.text_colour(k), **style)
+
+    def draw(self, moment: Moment) -> Iterator[Artist]:
+        ax, scene, t = self.ax, self.scene, moment.t
+        x, y = scene.sample.x[self.pair]
+        yield from ink.points(ax, x, y, scene.shares(moment, scene.sample))
+        for k in range(scene.k):
+            x, y = scene.history("means")[: t + 1, k, self.pair].T
+            if moment.half == "M":
+                yield self._ellipse(t - 1, k, 2, width=0.8, linestyle=(0, (2, 2)))
+                yield ink.dot(ax, x[-2], y[-2], k, ghost=True, clip_on=True)
+            yield self._ellipse(t, k, 1, width=0.8)
+            yield self._ellipse(t, k, 2, width=1.5)
+            yield ink.line(ax, x, y, ink.INK, 1, zorder=4)
+            yield ink.dot(ax, x[-1], y[-1], k, mec=ink.INK, clip_on=True)
+        if scene.selected is not None:
+            yield ink.ring(ax, *scene.narrator.rows.x[self.pair, scene.selected])
+
+
+class MeanPaths(Paths):
+    """The means of one column, each in a band of one standard deviation."""
+
+    title = "Means ± σ"
+
+    def chosen(self) -> list[Slot]:
+        return [self.trace.model.slot("means", (k, 0)) for k in range(self.scene.k)][:MOST_PATHS]
+
+    def limits(self, paths: Array) -> tuple[float, float]:
+        low, high = extent(self.scene, 0)
+        return min(low, paths.min()), max(high, paths.max())
+
+    def label(self, slot: Slot, t: int) -> str:
+        if self.scene.k > 3:
+            return super().label(slot, t)
+        k = slot.index[0]
+        sigma = np.sqrt(self.scene.history("covariances")[t, k, 0, 0])
+        weight = self.scene.history("weights")[t, k]
+        return f"{super().label(slot, t)}\nσ {decimal(sigma, 3)}, w {weight:.2f}"
+
+    def draw(self, moment: Moment) -> Iterator[Artist]:
+        so_far = slice(moment.t + 1)
+        x = self.places[so_far]
+        for k, path in enumerate(self.paths[:, so_far]):
+            sigma = np.sqrt(self.scene.history("covariances")[so_far, k, 0, 0])
+            yield ink.band(self.ax, x, path - sigma, path + sigma, facecolor=colour(k), alpha=0.16)
+            ends = path[-1] + np.array([-1, 1]) * sigma[-1]
+            yield ink.line(self.ax, x[[-1, -1]], ends, colour(k), 1, marker="_")
+        yield from super().draw(moment)

@@ -1,0 +1,195 @@
+"""The look of every picture, set on each artist and never through rcParams."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgb
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+
+from em_tutor.frozen import Array
+from em_tutor.numerals import decimal
+from em_tutor.palette import colour
+
+INK, MUTED, FAINT, PAPER = "#1f2328", "#5c636b", "#d5d9de", "#ffffff"
+SIZE = 9.0  # points
+NOTE: dict[str, Any] = {"size": SIZE - 1.5, "color": MUTED, "ha": "right"}
+# So that colour is never the only cue:
+MARKERS = "os^Dv<>P"
+HATCHES = ("", "///", "...", "\\\\\\", "xxx", "---", "|||", "+++")
+CJK_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Source Han Sans SC",
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "WenQuanYi Zen Hei",
+    "SimHei",
+    "Malgun Gothic",
+    "Arial Unicode MS",
+)
+
+
+@cache
+def families() -> list[str]:
+    """matplotlib's own font, then one that has Chinese, if the system does."""
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return ["DejaVu Sans", *[name for name in CJK_FONTS if name in installed][:1]]
+
+
+def font(size: float = SIZE, color: Any = INK, **more: Any) -> dict[str, Any]:
+    """Text properties. A $ in a column's name is a dollar, not the start of a formula."""
+    plain: dict[str, Any] = {"parse_math": False, "usetex": False}
+    return {"fontfamily": families(), "fontsize": size, "color": color} | plain | more
+
+
+def short(name: str, most: int = 26) -> str:
+    name = " ".join(name.split())
+    return name if len(name) <= most else f"{name[: most - 1]}…"
+
+
+def width(text: str) -> float:
+    """In CSS pixels."""
+    face = font_manager.FontProperties(family=families(), size=SIZE)
+    return text_to_path.get_text_width_height_descent(text, face, ismath=False)[0] * 96 / 72
+
+
+def label_width(ax: Axes) -> float:
+    """The room that the y axis needs for its ticks and label."""
+    labels = ax.yaxis.get_major_formatter().format_ticks(list(ax.yaxis.get_majorticklocs()))
+    return 12 + 0.95 * width(max(labels, key=len, default="0")) + 17 * bool(ax.get_ylabel())
+
+
+def marker(component: int) -> str:
+    return MARKERS[component % len(MARKERS)]
+
+
+def tint(component: int, strength: float) -> Array:
+    """The component's colour, towards white below 1 and towards black above."""
+    rgb = np.array(to_rgb(colour(component)))
+    return 1 - strength * (1 - rgb) if strength <= 1 else rgb / strength
+
+
+def text_colour(component: int) -> Array:
+    """Dark enough to read on white."""
+    return tint(component, 1.2 if component % 8 in (0, 1, 6) else 1.5)
+
+
+def blend(responsibilities: Array) -> Array:
+    """A colour for each row (K × n → n × 3), mixed in the proportions of its shares."""
+    colours = np.array([tint(k, 1) for k in range(len(responsibilities))])
+    return np.clip(responsibilities.T @ colours, 0, 1)
+
+
+def dress(ax: Axes, title: str, xlabel: str = "", ylabel: str = "") -> None:
+    ax.set_facecolor(PAPER)
+    ax.grid(False)
+    ax.set_title(title, loc="left", pad=7, y=1, **font(SIZE + 0.5, fontweight="bold"))
+    ax.set_xlabel(short(xlabel, 38), labelpad=2, **font(color=MUTED))
+    ax.set_ylabel(short(ylabel), labelpad=3, **font(color=MUTED))
+    for side, spine in ax.spines.items():
+        spine.set(visible=side in ("left", "bottom"), color=MUTED, linewidth=0.7)
+    ax.tick_params(length=2.5, width=0.7, pad=2, colors=MUTED, labelsize=SIZE - 0.5)
+
+
+def span(axis: Any, low: float, high: float, margin: float = 0.05, whole: bool = False) -> None:
+    """Fix an axis for the whole run, with a few round ticks."""
+    room = (high - low) or max(abs(high) * 0.02, 0.1)
+    pad = room * (margin if high > low else 1)
+    limits = (low - pad, high + pad)
+    (axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim)(limits)
+    digits = int(np.clip(3 + np.log10(1 + max(abs(low), abs(high)) / room), 4, 15))
+    bins = 4 if digits < 7 or axis is axis.axes.yaxis else 2
+    values = MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10], integer=whole).tick_values(*limits)
+    shown = [v * (abs(v) > 1e-9 * room) for v in values if limits[0] <= v <= limits[1]]
+    ticks(axis, shown, digits)
+
+
+def ticks(axis: Any, values: Sequence[float], digits: int = 6) -> None:
+    axis.set_major_locator(FixedLocator(values))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: decimal(value, digits)))
+
+
+def write(ax: Axes, x: float, y: float, text: str, **style: Any) -> Text:
+    plain: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 9}
+    return ax.text(x, y, text, **font(**plain | style))
+
+
+def line(ax: Axes, x: Any, y: Any, color: Any, width: float = 1.6, **style: Any) -> Artist:
+    x, y = np.atleast_1d(x), np.atleast_1d(y)
+    plain: dict[str, Any] = {"linestyle": "-", "marker": "", "markersize": 5, "markeredgewidth": 1}
+    return ax.add_artist(Line2D(x, y, color=color, linewidth=width, **plain | style))
+
+
+def dot(ax: Axes, x: Any, y: Any, component: int, ghost: bool = False, **style: Any) -> Artist:
+    """A component's marker. A ghost, for where it was before the M-step, is hollow."""
+    face, edge = (PAPER, colour(component)) if ghost else (colour(component), PAPER)
+    look: dict[str, Any] = {
+        "marker": marker(component),
+        "markersize": 6 if ghost else 7.5,
+        "linestyle": "",
+    }
+    look |= {"mfc": face, "mec": edge, "zorder": 5 if ghost else 6, "clip_on": False}
+    return line(ax, x, y, face, **look | style)
+
+
+def points(ax: Axes, x: Array, y: Array, responsibilities: Array | None) -> Iterator[Artist]:
+    """Observations, each blended by its shares and shaped by the largest; grey if it has none."""
+    size = float(np.clip(170 / np.sqrt(len(x)), 4, 36))
+    if responsibilities is None:
+        yield ax.scatter(x, y, size, "#9aa1a9", marker="o", linewidths=0)
+        return
+    colours, largest = blend(responsibilities), responsibilities.argmax(axis=0)
+    for k in np.unique(largest):
+        own = largest == k
+        yield ax.scatter(x[own], y[own], size, colours[own], marker=marker(k), linewidths=0)
+
+
+def ring(ax: Axes, x: float, y: float) -> Artist:
+    """Points out the selected observation."""
+    return line(ax, x, y, INK, marker="o", markersize=11, mfc="none", markeredgewidth=1.6, zorder=8)
+
+
+def shapes(ax: Axes, outlines: Any, **style: Any) -> Artist:
+    return ax.add_collection(PolyCollection(outlines, **style), autolim=False)
+
+
+def band(ax: Axes, x: Array, low: Array, high: Array, **style: Any) -> Artist:
+    outline = np.column_stack([np.append(x, x[::-1]), np.append(low, high[::-1])])
+    return shapes(ax, [outline], **{"linewidth": 0} | style)
+
+
+def bars(ax: Axes, left: Any, right: Any, bottom: Any, top: Any, **style: Any) -> Artist:
+    """Rectangles as one artist, which draws several times as fast as `ax.bar`."""
+    x0, x1, y0, y1 = np.broadcast_arrays(np.atleast_1d(left), right, bottom, top)
+    return shapes(
+        ax, np.array([[x0, y0], [x0, y1], [x1, y1], [x1, y0]]).transpose(2, 0, 1), **style
+    )
+
+
+def filling(component: int) -> dict[str, Any]:
+    hatch = HATCHES[component % len(HATCHES)] or None
+    face = tint(component, 0.9 if hatch else 1)
+    return {"facecolor": face, "edgecolor": tint(component, 0.45), "linewidth": 0, "hatch": hatch}
+
+
+def apart(positions: Array, gap: float, low: float, high: float) -> Array:
+    """The positions nudged, in their order, until labels `gap` high no longer overlap."""
+    order = np.argsort(positions, kind="stable")
+    steps = gap * np.arange(len(positions))
+    lowest = np.maximum.accumulate(np.clip(positions[order], low, high) - steps)
+    highest = np.minimum.accumulate((np.clip(positions[order], low, high) - steps)[::-1])[::-1]
+    placed = np.clip((lowest + highest) / 2, low, max(high - steps[-1], low)) + steps
+    return placed[np.argsort(order)]

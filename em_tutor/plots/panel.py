@@ -1,0 +1,74 @@
+"""A panel: axes that are set up once for a run, and artists that are made for each moment."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from em_tutor.explaining.narrator import Narrator
+from em_tutor.explaining.timeline import Moment
+from em_tutor.frozen import Array
+from em_tutor.models.rows import Rows
+
+MOST_POINTS = 2000
+
+
+@dataclass(eq=False)
+class Scene:
+    """A run, and what its panels share."""
+
+    narrator: Narrator
+    columns: tuple[int, int] = (0, 1)  # the two that a scatter shows
+    selected: int | None = None  # a row to point out
+
+    def __post_init__(self) -> None:
+        self.trace = self.narrator.trace
+        self.k = self.trace.model.k
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The rows that occur."""
+        return self.narrator.rows.occurring()
+
+    @cached_property
+    def sample(self) -> Rows:
+        """The rows that are drawn one by one: all of them, or the same few in every frame."""
+        rows = self.rows
+        if len(rows) <= MOST_POINTS:
+            return rows
+        chances = None if rows.frequencies is None else rows.frequencies / rows.size
+        random = np.random.default_rng(0)
+        some = rows[random.choice(len(rows), MOST_POINTS, chances is not None, chances)]
+        return Rows(some.x, some.tosses)
+
+    @property
+    def sample_note(self) -> str:
+        drawn, rows = len(self.sample), len(self.rows)
+        return f"{drawn:,} of {rows:,} rows drawn; all are fitted" if drawn < rows else ""
+
+    def shares(self, moment: Moment, rows: Rows) -> Array | None:
+        """The responsibilities (K × n) on show, of which there are none at the start."""
+        return None if moment.half == "start" else self.narrator.shares(moment.source, rows)
+
+    def history(self, array: str) -> Array:
+        return self.trace.run.arrays[array]
+
+
+class Panel(ABC):
+    def __init__(self, ax: Axes, scene: Scene) -> None:
+        self.ax, self.scene, self.trace = ax, scene, scene.trace
+        self.set_up()
+
+    @abstractmethod
+    def set_up(self) -> None:
+        """Draw what never changes, and fix the limits for the whole run."""
+
+    @abstractmethod
+    def draw(self, moment: Moment) -> Iterator[Artist]:
+        """Add what belongs to this moment to the axes, yielding each artist."""

@@ -1,0 +1,43 @@
+"""Curves for choosing among fits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from em_tutor.engine.choose_k import Choice
+from em_tutor.palette import colour
+from em_tutor.plots import ink
+
+
+def bic(ax: Axes, choice: Choice) -> Axes:
+    """BIC against K, from the result of `choose_k`, with the lowest marked."""
+    fits = choice.fits
+    scores = [fits[k].bic if k in fits else np.nan for k in choice.restarts]
+    ink.dress(ax, "BIC: lower is better", "number of components, K")
+    return _curve(ax, list(map(str, choice.restarts)), scores, -1)
+
+
+def _curve(ax: Axes, names: Sequence[str], scores: Sequence[float], better: int) -> Axes:
+    heights, places = np.array(scores), np.arange(len(names))
+    finite = np.isfinite(heights)
+    every = 1 + len(names) // 13
+    ax.set_xticks(places[::every], names[::every], **ink.font(ink.SIZE - 0.5, ink.MUTED))
+    ax.set_xlim(-0.4, len(names) - 0.6)
+    for place in places[~finite]:
+        ink.write(ax, place, 0.07, "none", color=ink.MUTED, transform=ax.get_xaxis_transform())
+    if finite.any():
+        ink.span(ax.yaxis, heights[finite].min(), heights[finite].max(), margin=0.14)
+        ink.line(ax, places[finite], heights[finite], ink.INK, marker="o")
+        best = int(np.where(finite, better * heights, -np.inf).argmax())
+        look: dict[str, Any] = {
+            "marker": "o",
+            "markersize": 13,
+            "mfc": "none",
+            "markeredgewidth": 2,
+        }
+        ink.line(ax, best, heights[best], colour(0), **look)
+    return ax

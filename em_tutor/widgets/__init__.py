@@ -1,0 +1,1 @@
+"""Wiring only: controls → position → frame. No arithmetic, and no sentences about EM."""

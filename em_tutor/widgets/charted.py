@@ -1,0 +1,45 @@
+"""Results that show in a notebook as a table with a curve under it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from em_tutor.engine.choose_k import Choice, compare_ks
+from em_tutor.engine.fit import warn_about
+from em_tutor.markup import Tabled
+from em_tutor.models.model import Model
+
+
+def show(result: Tabled, plot: Callable[[Any, Any], Any]) -> None:
+    from IPython.display import Image, display
+
+    from em_tutor.player.canvas import Canvas, png
+    from em_tutor.plots.dashboard import Board
+
+    board = Board(size=(400, 220), keyed=False)
+    plot(board.cell((0, 1), (0, 1)), result)
+    board.make_room()
+    display(result.table(), Image(png(Canvas(board.figure).picture([])), width=400))
+
+
+class ChartedChoice(Choice):
+    def _ipython_display_(self) -> None:
+        from em_tutor.plots import bic
+
+        show(self, bic)
+
+
+def choose_k(
+    model: type[Model],
+    data: Any,
+    ks: Iterable[int],
+    starts: int = 20,
+    seed: int = 0,
+    **options: Any,
+) -> Choice:
+    """`restarts` at each K, compared by BIC. `options` go to `fit` or to `guess`."""
+    choice = ChartedChoice(compare_ks(model, data, ks, starts, seed, options))
+    if choice.fits:
+        warn_about(choice.best, options.get("iterations"))
+    return choice

@@ -1,0 +1,63 @@
+"""The player as a widget: it answers the browser's requests for frames."""
+
+from __future__ import annotations
+
+from importlib.resources import files
+from typing import Any
+
+import anywidget
+import traitlets
+
+from em_tutor.markup import render
+from em_tutor.player.film import Film
+
+ASSETS = files("em_tutor.player")
+
+
+class Player(anywidget.AnyWidget):
+    _esm = (ASSETS / "player.js").read_text("utf-8")
+    _css = (ASSETS / "player.css").read_text("utf-8") + render("working.css")
+
+    template = traitlets.Unicode((ASSETS / "player.html").read_text("utf-8")).tag(sync=True)
+    position = traitlets.Int(0).tag(sync=True)
+    film = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, film: Film, position: int = 0) -> None:
+        self.showing: tuple[int, Film] = (0, film)
+        super().__init__(film=self._opening(position), position=position)
+        self.layout.width = "100%"
+        self.on_msg(self._answer)
+
+    def show(self, film: Film, position: int | None = None) -> None:
+        """Change films. The browser drops the old one's frames, even those on their way."""
+        position = min(self.position if position is None else position, film.last)
+        before, self.showing = self.showing, (self.showing[0] + 1, film)
+        try:
+            opening = self._opening(position)
+        except BaseException:
+            self.showing = before
+            raise
+        with self.hold_sync():
+            self.film, self.position = opening, position
+
+    def _opening(self, position: int) -> dict[str, Any]:
+        """The first frame travels with the film, so that it shows without a round trip."""
+        number, film = self.showing
+        first = {"position": position, **film.frame(position)._asdict()}
+        return {"id": number, "last": film.last, "stops": film.stops(), "first": first}
+
+    @traitlets.validate("position")
+    def _on_the_timeline(self, proposal: dict[str, int]) -> int:
+        return max(0, min(proposal["value"], self.showing[1].last))
+
+    def _answer(self, _: Player, request: dict[str, Any], buffers: list[bytes]) -> None:
+        number, film = self.showing
+        if request["film"] != number:
+            return
+        address = {"film": number, "position": request["want"]}
+        try:
+            frame = film.frame(request["want"])
+        except Exception as error:  # a widget's callback has nowhere else to report it
+            self.send(address | {"error": f"This step could not be drawn: {error}"})
+        else:
+            self.send(address | {"html": frame.html, "alt": frame.alt}, [frame.png])
