@@ -37,10 +37,11 @@ truth = em.GaussianMixture([0.2] * 5, np.arange(10).reshape(5, 2), [np.eye(2)] *
 rows = truth.sample(1_000_000)
 trace = em.fit(em.GaussianMixture.guess(rows, 5, method="random"), rows, iterations=50)""",
 }
+REPLAY = "em.replay(trace)"
 BASELINE = """
 @ipywidgets.interact(t=ipywidgets.IntSlider(0, 0, len(trace) - 1))
 def redraw(t):
-    _, axes = plt.subplots(2, 2, figsize=(560 / 96, 390 / 96), dpi=96, layout="constrained")
+    _, axes = plt.subplots(2, 2, figsize=(560 / 96, 390 / 96), dpi=192, layout="constrained")
     panels = em.plots.model, em.plots.responsibilities, em.plots.parameters, em.plots.likelihood
     for panel, ax in zip(panels, axes.flat):
         panel(ax, trace, t)
@@ -64,8 +65,9 @@ def slow_link(port, round_trip):
             carry(reader, far_writer), carry(far_reader, writer), return_exceptions=True
         )
 
-    server = loop.run_until_complete(asyncio.start_server(connect, "127.0.0.1", own_port))
     threading.Thread(target=loop.run_forever, daemon=True).start()
+    starting = asyncio.start_server(connect, "127.0.0.1", own_port)
+    server = asyncio.run_coroutine_threadsafe(starting, loop).result()
     yield own_port
     loop.call_soon_threadsafe(server.close)
 
@@ -75,6 +77,13 @@ def opened(lab, set_up, cell, port=None):
     """The page with `cell` on show, and the milliseconds that its first picture took."""
     with lab.notebook(cell, run=False, port=port, size=(1280, 900)) as page:
         run_in_kernel(page, SET_UP.format(set_up))
+        # Any lesson has a formula above its first widget, so MathJax is loaded by then.
+        command(page, "notebook:insert-cell-above")
+        command(page, "notebook:change-cell-to-markdown")
+        command(page, "notebook:replace-selection", {"text": "$x$"})
+        command(page, "notebook:run-cell")
+        page.wait_for_selector("mjx-container")
+        page.wait_for_timeout(500)
         page.evaluate(TIMING)
         page.evaluate("timing.begin()")
         command(page, "notebook:run-all-cells")
@@ -111,18 +120,25 @@ def blank_frames(page, action):
     return sum(np.asarray(picture).std() < 15 for picture in pictures), len(shots)
 
 
+def first_picture(lab, set_up, cell, port):
+    with opened(lab, set_up, cell, port) as (_, milliseconds):
+        return milliseconds
+
+
 def measure(lab, name, set_up, port=None):
+    firsts = [[first_picture(lab, set_up, cell, port) for cell in (REPLAY, BASELINE)] for _ in "ab"]
     with opened(lab, set_up, BASELINE, port) as (page, baseline_first):
         baseline = key_presses(page, ".noUi-handle", 8)
-    with opened(lab, set_up, "em.replay(trace)", port) as (page, first):
+    with opened(lab, set_up, REPLAY, port) as (page, first):
         slider = ".em-player input"
         press = key_presses(page, slider)
         page.wait_for_timeout(4000)
         rate = page.evaluate("timing.drag(1500)")
         blank, shots = blank_frames(page, lambda: page.evaluate("timing.drag(1500)"))
-        page.locator(slider).fill("0")
+        page.locator(slider).press("Home")
         run_in_kernel(page, "sum(range(10**9))", wait=False)
         busy = key_presses(page, slider, 6)
+    first, baseline_first = np.median([*firsts, [first, baseline_first]], axis=0)
     print(
         f"| {name} | {press:.0f} / {baseline:.0f} ms ({baseline / press:.0f}×) | {busy:.0f} ms "
         f"| {rate:.0f} | {blank} of {shots} | {first:.0f} / {baseline_first:.0f} ms |"

@@ -1,10 +1,11 @@
 // The player stores frames and swaps them. Python draws them; there is no mathematics here.
 //
-// From the model: `film` {id, last, stops, first}, `position` and `template`.
+// From the model: `film` {id, last, stops, first?}, `position` and `template`.
 // To Python: {want, film}. From Python: {film, position, html, alt} with a PNG, or {error}.
 
 const IN_FLIGHT = 3;
 const NEIGHBOURS = 8; // fetched ahead on each side of the position
+const REST_MS = 120; // the hand has stopped once it has been still this long
 const MOST_FRAMES = 240;
 const PATIENCE_MS = 4000;
 const PLAY_MS = { step: 900, whole: 24000 };
@@ -15,12 +16,13 @@ const SILENT_KERNEL =
 /** The frames of one film, fetched in order of need. */
 class Reel {
   constructor(film, ask, changed) {
-    Object.assign(this, { film, ask, changed, wanted: 0, eager: false, closed: false });
+    Object.assign(this, { film, ask, changed, wanted: 0, eager: false, hurried: false, closed: false });
     this.frames = new Map(); // position → {image, html, alt} or {error}
     this.asked = new Map(); // position → when
     this.stops = new Set(film.stops);
     this.patience = PATIENCE_MS;
     this.late = false;
+    if (!film.first) return;
     this.asked.set(film.first.position, performance.now());
     this.receive(film.first, film.first.png);
   }
@@ -58,8 +60,10 @@ class Reel {
     const near = Array.from({ length: NEIGHBOURS }, (_, i) => [i + 1, -i - 1])
       .flat()
       .map((offset) => this.wanted + offset);
-    const ahead = this.eager ? [...near, ...this.byDistance([...this.stops].filter(missing))] : [];
-    for (const position of [this.wanted, ...ahead]) {
+    const stops = this.eager ? this.byDistance([...this.stops].filter(missing)) : [];
+    // In a fast drag, a frame between the stops would be out of date before it came.
+    const local = this.hurried ? [] : this.eager ? [this.wanted, ...near] : [this.wanted];
+    for (const position of [...local, ...stops]) {
       if (this.asked.size >= IN_FLIGHT) break;
       if (!missing(position)) continue;
       this.asked.set(position, performance.now());
@@ -97,7 +101,7 @@ function render({ model, el }) {
   for (const control of root.querySelectorAll("button, input")) {
     control.dataset.lmSuppressShortcuts = "true";
   }
-  let reel, shown, playing;
+  let reel, shown, playing, resting;
   let visible = false;
 
   const position = () => Math.max(0, Math.min(model.get("position"), reel.film.last));
@@ -139,7 +143,19 @@ function render({ model, el }) {
 
   function go(to) {
     model.set("position", Math.max(0, Math.min(to, reel.film.last)));
-    model.save_changes();
+    if (!reel.hurried) requestAnimationFrame(() => setTimeout(() => model.save_changes()));
+  }
+
+  function drag(to) {
+    const spacing = reel.film.last / reel.film.stops.length;
+    reel.hurried = Math.abs(to - position()) > Math.max(NEIGHBOURS, spacing / 3);
+    seek(to);
+    clearTimeout(resting);
+    resting = setTimeout(() => {
+      reel.hurried = false;
+      model.save_changes();
+      update();
+    }, REST_MS);
   }
 
   function pause() {
@@ -182,7 +198,7 @@ function render({ model, el }) {
     });
   }
   find("[data-do=present]").hidden = !document.fullscreenEnabled;
-  slider.addEventListener("input", () => seek(slider.valueAsNumber));
+  slider.addEventListener("input", () => drag(slider.valueAsNumber));
   root.addEventListener("keydown", (event) => {
     const action = keys[event.key];
     if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
@@ -212,6 +228,7 @@ function render({ model, el }) {
     Object.entries(handlers).forEach(([event, handler]) => model.off(event, handler));
     watcher.disconnect();
     clearInterval(clock);
+    clearTimeout(resting);
     pause();
     reel.close();
   };

@@ -24,27 +24,17 @@ class Player(anywidget.AnyWidget):
 
     def __init__(self, film: Film, position: int = 0) -> None:
         self.showing: tuple[int, Film] = (0, film)
-        super().__init__(film=self._opening(position), position=position)
-        self.layout.width = "100%"
+        super().__init__(film=_outline(0, film), position=position, layout={"width": "100%"})
         self.on_msg(self._answer)
 
     def show(self, film: Film, position: int | None = None) -> None:
         """Change films. The browser drops the old one's frames, even those on their way."""
         position = min(self.position if position is None else position, film.last)
-        before, self.showing = self.showing, (self.showing[0] + 1, film)
-        try:
-            opening = self._opening(position)
-        except BaseException:
-            self.showing = before
-            raise
-        with self.hold_sync():
-            self.film, self.position = opening, position
-
-    def _opening(self, position: int) -> dict[str, Any]:
-        """The first frame travels with the film, so that it shows without a round trip."""
-        number, film = self.showing
         first = {"position": position, **film.frame(position)._asdict()}
-        return {"id": number, "last": film.last, "stops": film.stops(), "first": first}
+        self.showing = (self.showing[0] + 1, film)
+        with self.hold_sync():
+            # The first frame travels with the film, so that it shows without a round trip.
+            self.film, self.position = _outline(*self.showing) | {"first": first}, position
 
     @traitlets.validate("position")
     def _on_the_timeline(self, proposal: dict[str, int]) -> int:
@@ -61,3 +51,7 @@ class Player(anywidget.AnyWidget):
             self.send(address | {"error": f"This step could not be drawn: {error}"})
         else:
             self.send(address | {"html": frame.html, "alt": frame.alt}, [frame.png])
+
+
+def _outline(number: int, film: Film) -> dict[str, Any]:
+    return {"id": number, "last": film.last, "stops": film.stops()}

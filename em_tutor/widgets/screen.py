@@ -7,6 +7,7 @@ from typing import Any
 
 import ipywidgets
 import traitlets
+from IPython.display import display
 
 from em_tutor.player.canvas import png
 from em_tutor.player.film import Film
@@ -45,7 +46,11 @@ class Screen(ipywidgets.VBox):
         }
         return bundle, {"image/png": {"width": SIZE[0]}}
 
-    _ipython_display_ = None  # ipywidgets 7 has one, which would hide the bundle above
+    def _ipython_display_(self, **_: Any) -> None:
+        bundle, metadata = self._repr_mimebundle_()
+        display(bundle, metadata=metadata, raw=True)
+        if "first" not in self.player.film:  # drawn while the browser builds the controls
+            self.player.show(self.film)
 
     @property
     def still_position(self) -> int:

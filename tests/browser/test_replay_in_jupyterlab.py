@@ -61,6 +61,7 @@ def test_a_long_run_follows_python_and_outlives_its_kernel(lab):
         expect(player).to_have_css("background-color", "rgb(18, 18, 18)")
         slider.fill("4321")
         at(player, 4321)
+        page.wait_for_timeout(300)
         run_in_kernel(page, "assert widget.position == 4321; widget.position = 7")
         at(player, 7)
         slider.press("ArrowRight")
