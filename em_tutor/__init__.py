@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from em_tutor import datasets
 from em_tutor.data import Data
+from em_tutor.engine.bound import lower_bound
 from em_tutor.engine.fit import fit
 from em_tutor.engine.restarts import restarts
 from em_tutor.engine.rules import Hard
@@ -14,11 +15,19 @@ from em_tutor.engine.verdict import FitWarning
 from em_tutor.explaining.explain import explain
 from em_tutor.models.coin_mixtures import CoinMixture, ThreeCoins
 from em_tutor.models.gaussian_mixture import GaussianMixture
+from em_tutor.models.own import Mixture
+from em_tutor.practice.checker import check
+from em_tutor.practice.worksheets import worksheet
 from em_tutor.widgets.charted import choose_k
 
 if TYPE_CHECKING:
     from em_tutor import plots
+    from em_tutor.widgets.compare import compare
+    from em_tutor.widgets.hunt import hunt
+    from em_tutor.widgets.landscape import landscape
+    from em_tutor.widgets.quiz import quiz
     from em_tutor.widgets.replay import replay
+    from em_tutor.widgets.sandbox import sandbox
 
 __all__ = [
     "CoinMixture",
@@ -26,29 +35,38 @@ __all__ = [
     "FitWarning",
     "GaussianMixture",
     "Hard",
+    "Mixture",
     "SmallGain",
     "SmallMove",
     "Snapshot",
     "ThreeCoins",
     "Trace",
+    "check",
     "choose_k",
+    "compare",
     "datasets",
     "explain",
     "fit",
+    "hunt",
+    "landscape",
+    "lower_bound",
     "plots",
+    "quiz",
     "replay",
     "restarts",
+    "sandbox",
+    "worksheet",
 ]
 
 # These load on first use, so that fitting alone imports neither matplotlib nor ipywidgets.
-_HOMES = {"replay": "widgets.replay"}
+_WIDGETS = ("compare", "hunt", "landscape", "quiz", "replay", "sandbox")
 
 
 def __getattr__(name: str) -> Any:
     if name == "plots":
         return import_module("em_tutor.plots")
-    if name in _HOMES:
-        return getattr(import_module(f"em_tutor.{_HOMES[name]}"), name)
+    if name in _WIDGETS:
+        return getattr(import_module(f"em_tutor.widgets.{name}"), name)
     raise AttributeError(f"module 'em_tutor' has no attribute {name!r}")
 
 

@@ -103,6 +103,13 @@ class Data(Frozen):
             return f"x at {row}"
         return f"Column {self.names[index[1] if len(index) > 1 else 0]!r} at {row}"
 
+    def replacing(self, x: Any, tosses: Any, frequencies: Any) -> Data:
+        """Other rows under the same column names."""
+        other = Data(x, tosses, frequencies)
+        if other.width == self.width:
+            other.__setstate__({"names": self.names})
+        return other
+
     def take(self, rows: Array) -> Data:
         """The rows with these indices."""
         taken = object.__new__(Data)

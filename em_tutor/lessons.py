@@ -5,6 +5,8 @@ from __future__ import annotations
 import hashlib
 from pathlib import Path
 
+from em_tutor.files.writing import write
+
 LEDGER = ".em-tutor"  # in the learner's folder: a fingerprint of each copy, one to a line
 
 
@@ -35,9 +37,10 @@ def hand_out(folder: Path) -> list[str]:
             copy = _free_name(folder / "updated" / original.name, given)
             notes.append(f"Kept your {original.name}. Its new version is {copy}.")
         if not copy.exists() or copy.read_bytes() != content:
-            _write(copy, content)
+            copy.parent.mkdir(exist_ok=True)
+            write(copy, content)
         given.add(_fingerprint(content))
-    _write(ledger, "\n".join(sorted(given)).encode())
+    write(ledger, "\n".join(sorted(given)).encode())
     return notes
 
 
@@ -52,11 +55,3 @@ def _free_name(path: Path, given: set[str]) -> Path:
         number += 1
         free = path.with_stem(f"{path.stem}_{number}")
     return free
-
-
-def _write(path: Path, content: bytes) -> None:
-    """All or nothing, so that half a lesson is never mistaken for the learner's work."""
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_bytes(content)
-    draft.replace(path)

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from em_tutor.engine.rules import Plain, Step
+from em_tutor.engine.rules import Plain, Step, StepFailed
 from em_tutor.engine.stops import Settled, still_moving
 from em_tutor.frozen import Array
-from em_tutor.models.emission import NONE
 from em_tutor.models.matrices import TINY
 from em_tutor.models.model import Expectation, Held, Model
 from em_tutor.models.rows import Rows
@@ -40,11 +39,14 @@ class Climb:
     settled_at: float | None = None  # the objective when the default stop was met, if it holds
     fell_at: int | None = None  # the first step that lowered the objective
     wreck: Model | None = None  # the step after the last, if it could not be recorded
+    failure: str = ""  # why the rule could take no further step
 
     def __iter__(self) -> Iterator[int]:
         """Yields t after each snapshot. Ends only if no further step is possible."""
-        for t, step in enumerate(self.rule.steps(self.start, self.rows, self.held)):
-            if t and (len(self.collapsed(step.model)) or not math.isfinite(step.objective)):
+        for t, step in enumerate(self._steps()):
+            if t and (
+                len(step.model.collapsed(self.rows, self.held)) or not math.isfinite(step.objective)
+            ):
                 self.wreck = step.model
                 return
             self._record(step)
@@ -52,9 +54,11 @@ class Climb:
             if np.count_nonzero(emptied(step.expected)):
                 return
 
-    def collapsed(self, model: Model) -> Array:
-        """The components that have collapsed. A held covariance is the user's own affair."""
-        return NONE if "covariances" in self.held else model.emission.collapsed(self.rows)
+    def _steps(self) -> Iterator[Step]:
+        try:
+            yield from self.rule.steps(self.start, self.rows, self.held)
+        except StepFailed as error:
+            self.failure = str(error)
 
     def _record(self, step: Step) -> None:
         self.last = step
@@ -82,6 +86,6 @@ class Climb:
             return True
         following = self.last.model.maximise(self.last.expected, self.held)
         return (
-            not len(self.collapsed(following))
+            not len(following.collapsed(self.rows, self.held))
             and not still_moving(self.last.model, following).any()
         )

@@ -21,6 +21,10 @@ class Step(NamedTuple):
     objective: float
 
 
+class StepFailed(ValueError):
+    """A rule could not take its next step. The run ends there, and is judged to have fallen."""
+
+
 @dataclass(frozen=True)
 class Plain:
     """EM as in the textbook."""
@@ -40,9 +44,9 @@ class Plain:
         expected = model.expect(rows)
         return Step(model, expected, float(expected.log_likelihood))
 
-    def assign(self, responsibilities: Array) -> Array:
-        """From Bayes' responsibilities (K × n) to the ones that the M-step is given."""
-        return responsibilities
+    def shares(self, model: Model, rows: Rows) -> Array:
+        """The responsibilities (K × n) that the M-step is given."""
+        return model.shares(rows)
 
 
 @dataclass(frozen=True)
@@ -62,11 +66,15 @@ class Hard(Plain):
 
         def harden(responsibilities: Array, block: Rows) -> Array:
             costs.append(block.total(np.log(responsibilities.max(axis=0))))
-            return self.assign(responsibilities)
+            return winners(responsibilities)
 
         expected = model.expect(rows, harden)
         return Step(model, expected, float(expected.log_likelihood + sum(costs)))
 
-    def assign(self, responsibilities: Array) -> Array:
-        components = np.arange(len(responsibilities))[:, None]
-        return (responsibilities.argmax(axis=0) == components).astype(float)
+    def shares(self, model: Model, rows: Rows) -> Array:
+        return winners(model.shares(rows))
+
+
+def winners(responsibilities: Array) -> Array:
+    components = np.arange(len(responsibilities))[:, None]
+    return (responsibilities.argmax(axis=0) == components).astype(float)

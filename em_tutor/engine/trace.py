@@ -14,6 +14,7 @@ from em_tutor.engine.verdict import Verdict
 from em_tutor.frozen import Array, Frozen, freeze
 from em_tutor.markup import Table
 from em_tutor.models.model import Held, Model, Slot
+from em_tutor.models.rows import Rows
 from em_tutor.numerals import count, decimal, nested, score
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class Snapshot(Frozen):
     @property
     def responsibilities(self) -> Array:
         """n × K, read-only. Worked out afresh each time, so that a trace stays small."""
-        return freeze(self.rule.assign(self.model.responsibilities(self.data).T).T)
+        return freeze(self.rule.shares(self.model, Rows.of(self.data)).T)
 
     def __repr__(self) -> str:
         return (

@@ -89,7 +89,7 @@ def _left(climb: Climb) -> str:
 def _collapsed(climb: Climb, data: Data) -> Verdict | None:
     if climb.wreck is None:
         return None
-    for component in map(int, climb.collapsed(climb.wreck)):
+    for component in map(int, climb.wreck.collapsed(climb.rows, climb.held)):
         onto = climb.wreck.emission.describe_collapse(component, data, climb.rows)
         mend = "Try another start, fewer components or hold=['covariances']"
         if data.width > 1:
@@ -112,6 +112,8 @@ def _fell(climb: Climb) -> Verdict | None:
         what = (
             f"M-step {len(climb.models)} gave {climb.wreck!r}, under which {symbol} is not finite"
         )
+    elif climb.failure:
+        what = f"Iteration {len(climb.models)} broke down. {climb.failure.rstrip('.')}"
     else:
         return None
     return Verdict(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import islice
 
 from em_tutor.engine.stops import still_moving
@@ -55,14 +56,24 @@ def _told_apart(a: float, b: float) -> tuple[str, str]:
     return decimal(a, digits), decimal(b, digits)
 
 
-def description(narrator: Narrator, moment: Moment) -> str:
+def description(narrator: Narrator, moment: Moment, charts: str) -> str:
     """The picture in words."""
     values = (
         f"{narrator.symbol(slot)} = {decimal(narrator.value(slot, moment.t))}"
         for slot in islice(narrator.slots(), 6)
     )
     height = score(narrator.trace.log_likelihoods[moment.t], 4)
-    return (
-        f"{moment.title}: charts of the model, the responsibilities, the parameters' paths and "
-        f"the log-likelihood. Now {', '.join(values)} and ℓ = {height}."
+    return f"{moment.title}: charts of {charts}. Now {', '.join(values)} and ℓ = {height}."
+
+
+def hunting(tries: Sequence[float], top: float) -> str:
+    """How the latest try at the maximum went."""
+    latest, short = score(tries[-1], 2), top - tries[-1]
+    if short < 0.5:
+        return f"ℓ = {latest}: that is within half a unit of the maximum, {score(top, 2)}."
+    if len(tries) == 1:
+        return f"ℓ = {latest}. Move the sliders to make it as high as you can."
+    trend = (
+        "your best yet" if tries[-1] >= max(tries) else f"below your best, {score(max(tries), 2)}"
     )
+    return f"ℓ = {latest}, {trend}; there is {decimal(short, 3)} still to gain."

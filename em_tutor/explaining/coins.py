@@ -49,6 +49,11 @@ class CoinNarrator(Narrator):
     def quantity(self) -> str:
         return super().quantity if self.trace.data.names else "heads"
 
+    @property
+    def tosses_per_round(self) -> int | None:
+        uneven = self.rows.tosses is not None and np.ptp(self.rows.tosses)
+        return None if uneven or self.has_items else int(self._tosses(0))
+
     def _tosses(self, i: int) -> float:
         return 1 if self.rows.tosses is None else self.rows.tosses[i]
 

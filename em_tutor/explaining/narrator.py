@@ -69,6 +69,11 @@ class Narrator:
         """What the first column measures."""
         return self.trace.data.columns[0]
 
+    @property
+    def tosses_per_round(self) -> int | None:
+        """For one column of coins with the same number in every round."""
+        return None
+
     def slots(self) -> Iterator[Slot]:
         """The parameters worth showing."""
         return self.trace.model.slots()
@@ -125,10 +130,7 @@ class Narrator:
 
     def shares(self, t: int, rows: Rows) -> Array:
         """The responsibilities (K × n) of some rows at snapshot t."""
-        model = self.trace[t].model
-        shares = model.infer(rows)[0]
-        # Only a row of frequency 0 can be impossible. It is no evidence either way.
-        return self.trace.rule.assign(np.where(np.isnan(shares), model.weights[:, None], shares))
+        return self.trace.rule.shares(self.trace[t].model, rows)
 
     # The E-step.
 
@@ -178,7 +180,7 @@ class Narrator:
         """From the responsibilities of snapshot t to this parameter of snapshot t + 1."""
         symbol, k = self.symbol(slot), slot.index[0]
         title = f"{symbol}, {self.meaning(slot)}"
-        if slot.array in self.trace.held and self.trace.held[slot.array][slot.index]:
+        if self.is_held(slot):
             kept = Line(
                 symbol, "", equals(self.value(slot, t), self.digits), f"{symbol} is held", k
             )
@@ -187,6 +189,10 @@ class Narrator:
             return Working(title, [self.total_line(t, k)], "The run ends before this M-step.")
         write = self.weight_lines if slot.array == "weights" else self.emission_lines
         return Working(title, [replace(line, component=k) for line in write(t, slot)])
+
+    def is_held(self, slot: Slot) -> bool:
+        held = self.trace.held
+        return slot.array in held and bool(held[slot.array][slot.index])
 
     def meaning(self, slot: Slot) -> str:
         owner = self.names[slot.index[0]]

@@ -32,6 +32,10 @@ class Moment:
         """The snapshot that this round began from, whose responsibilities are current."""
         return max(self.position - 1, 0) // 2
 
+    def within(self, trace: Trace) -> Moment:
+        """This moment, or the run's last if it is over by then."""
+        return Moment(min(self.position, last_position(trace)))
+
     @property
     def title(self) -> str:
         return "Start" if self.position == 0 else f"{self.half}-step {self.source + 1:,}"

@@ -95,6 +95,10 @@ class ThreeCoins(Model):
     def slots(self) -> Iterator[Slot]:
         return (slot for slot in super().slots() if slot.name in self.parameters)
 
+    @classmethod
+    def for_k(cls, k: int) -> type[Model]:
+        return cls if k == 2 else CoinMixture
+
     def _entries_of(self, parameter: str) -> tuple[str, Array]:
         if parameter == "pi":
             return "weights", np.array([True, True])

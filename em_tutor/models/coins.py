@@ -11,7 +11,7 @@ import numpy as np
 from em_tutor import checks
 from em_tutor.data import Data
 from em_tutor.frozen import Array
-from em_tutor.models.emission import Emission
+from em_tutor.models.emission import Emission, staggered
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import count
 
@@ -53,6 +53,12 @@ class Coins(Emission):
     def draw(self, choices: Array, tosses: Array | None, random: np.random.Generator) -> Array:
         rounds = 1 if tosses is None else tosses.astype(int)[:, None]
         return random.binomial(rounds, self.probs[choices])
+
+    def invent(self, rows: Rows, random: np.random.Generator) -> Coins:
+        return Coins(staggered(self.probs.shape, random).round(2))
+
+    def range_of(self, name: str, index: tuple[int, ...], rows: Rows) -> tuple[float, float]:
+        return 0, 1
 
     @property
     def width(self) -> int:

@@ -46,6 +46,15 @@ class Part(Frozen):
         """What a change in each parameter is compared with, so that units do not matter."""
         return {name: np.abs(array) for name, array in self.arrays.items()}
 
+    def put(self, array: Array, name: str, index: tuple[int, ...], value: Array | float) -> None:
+        """Set one entry in a copy of a parameter, and any others that must follow it."""
+        array.T[index[::-1]] = np.transpose(value)
+
+    def range_of(self, name: str, index: tuple[int, ...], rows: Rows) -> tuple[float, float]:
+        """The values of one entry that are worth trying."""
+        values = np.append(self.arrays[name], rows.x.mean())
+        return min(2 * values.min(), 0), max(2 * values.max(), 1e-3)
+
 
 class Emission(Part, ABC):
     noun: ClassVar[str] = "component"
@@ -70,6 +79,11 @@ class Emission(Part, ABC):
     @abstractmethod
     def draw(self, choices: Array, tosses: Array | None, random: np.random.Generator) -> Array:
         """An observation from each chosen component: n × d."""
+
+    def invent(self, rows: Rows, random: np.random.Generator) -> Self:
+        """Another emission of this shape, for data like these, whose components lie apart."""
+        arrays = {n: a * random.uniform(0.6, 1.4, a.shape) for n, a in self.arrays.items()}
+        return self.with_arrays(arrays)
 
     # What it accepts.
 
@@ -114,3 +128,9 @@ class Emission(Part, ABC):
     def too_little_to_tell(self, rows: Rows, free_parameters: int) -> str | None:
         """Why no number of rows like these could settle that many parameters, if that is so."""
         return None
+
+
+def staggered(shape: tuple[int, ...], random: np.random.Generator) -> Array:
+    """K × d numbers between 0 and 1, of which each column has one in each of K equal bands."""
+    bands = random.permuted(np.indices(shape)[0], axis=0)
+    return (bands + random.uniform(0.25, 0.75, shape)) / shape[0]

@@ -11,7 +11,7 @@ import numpy as np
 from em_tutor import checks
 from em_tutor.data import Data
 from em_tutor.frozen import Array
-from em_tutor.models.emission import NONE, Emission
+from em_tutor.models.emission import NONE, Emission, staggered
 from em_tutor.models.matrices import diagonal, inverse_roots, outer, row_products, share, times
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import as_typed, decimal, listing
@@ -80,6 +80,24 @@ class Gaussians(Emission):
             chosen = choices == component
             x[chosen] = self.means[component] + x[chosen] @ root.T
         return x
+
+    def invent(self, rows: Rows, random: np.random.Generator) -> Gaussians:
+        means = rows.centre + rows.spread * 4 * (staggered(self.means.shape, random) - 0.5)
+        deviations = rows.spread * random.uniform(0.5, 1.1, self.means.shape) / len(means)
+        leanings = outer(random.uniform(-0.9, 0.9, self.means.shape))
+        return Gaussians(means, outer(deviations) * np.where(np.eye(self.width), 1, leanings))
+
+    def put(self, array: Array, name: str, index: tuple[int, ...], value: Array | float) -> None:
+        for entry in (index, (index[0], *index[:0:-1])):  # a covariance stays symmetric
+            super().put(array, name, entry, value)
+
+    def range_of(self, name: str, index: tuple[int, ...], rows: Rows) -> tuple[float, float]:
+        spread = np.where(rows.spread > 0, rows.spread, 1)[list(index[1:])]
+        if name == "means":
+            column = rows.x[index[1]]
+            return column.min() - spread[0] / 4, column.max() + spread[0] / 4
+        most = float(spread.prod())
+        return (most / 100, 2 * most) if index[1] == index[2] else (-most, most)
 
     @cached_property
     def whitener(self) -> Array:

@@ -15,7 +15,7 @@ from em_tutor import checks
 from em_tutor.data import Data
 from em_tutor.frozen import Array, Frozen, freeze
 from em_tutor.markup import Table
-from em_tutor.models.emission import Emission
+from em_tutor.models.emission import NONE, Emission, Part
 from em_tutor.models.matrices import limits_allowed
 from em_tutor.models.rows import Rows
 from em_tutor.models.weights import Weights
@@ -96,6 +96,18 @@ class Model(Frozen):
         responsibilities, log_evidence = zip(*views, strict=True)
         return np.concatenate(responsibilities, axis=-1), np.concatenate(log_evidence, axis=-1)
 
+    def shares(self, rows: Rows) -> Array:
+        """The responsibilities alone. An impossible row (of frequency 0) is no evidence."""
+        responsibilities = self.infer(rows)[0]
+        return np.where(np.isnan(responsibilities), self.weights[:, None], responsibilities)
+
+    def refit(self, rows: Rows, responsibilities: Array, held: Held = NOTHING_HELD) -> Self:
+        """The M-step from any responsibilities (K × n), right or wrong."""
+        counted = rows.weigh(responsibilities)
+        totals = counted.sum(axis=-1)
+        statistics = self.emission.statistics(rows, counted, totals)
+        return self.maximise(Expectation(np.array(np.nan), totals, statistics), held)
+
     @limits_allowed
     def joint(self, rows: Rows) -> Array:
         """weight × P(row | component): K × n."""
@@ -112,16 +124,14 @@ class Model(Frozen):
         """P(component | row): n × K, read-only."""
         data = Data.of(data)
         self.arrange(data)
-        shares = self.infer(Rows.of(data))[0].T
-        impossible = np.isnan(shares[:, 0])
-        occurs = True if data.frequencies is None else data.frequencies > 0
+        rows = Rows.of(data)
+        impossible = ~np.isfinite(self.infer(rows)[1]) & (rows.counts > 0)
         mend = (
             f"{self!r} gives it probability 0. Move the parameters off 0 and 1, "
             "or nearer to the data."
         )
-        checks.refuse(impossible & occurs, data.x, data.place, mend)
-        shares[impossible] = self.switch.weights  # a row that never occurred is no evidence
-        return freeze(shares)
+        checks.refuse(impossible, data.x, data.place, mend)
+        return freeze(self.shares(rows).T)
 
     def sample(self, n: int, seed: int = 0, tosses: Any = None) -> Data:
         """n observations made as the model says: pick a component, then draw from it."""
@@ -185,12 +195,42 @@ class Model(Frozen):
         """A frozen copy with some arrays replaced, unchecked."""
         return self.with_parts(self.switch.with_arrays(arrays), self.emission.with_arrays(arrays))
 
+    def setting(self, values: Mapping[Slot, Array | float]) -> Self:
+        """This model with some numbers set, unchecked; a stack of models if they are arrays."""
+        batch = np.broadcast_shapes(*map(np.shape, values.values()))
+        arrays = {n: np.broadcast_to(a, batch + a.shape).copy() for n, a in self.arrays.items()}
+        for slot, value in values.items():
+            self._owner(slot).put(arrays[slot.array], slot.array, slot.index, value)
+        return self.with_arrays(arrays)
+
+    def changed(self, slot: Slot, value: float) -> Self:
+        """This model with one number set, checked as the constructor checks."""
+        if slot.array == "weights":
+            checks.probabilities(value, slot.name)
+        return type(self)(**self.setting({slot: value}).parameters)
+
+    def range_of(self, slot: Slot, rows: Rows) -> tuple[float, float]:
+        """The values of one number that are worth trying on these rows."""
+        return self._owner(slot).range_of(slot.array, slot.index, rows)
+
+    def _owner(self, slot: Slot) -> Part:
+        return self.switch if slot.array in self.switch.arrays else self.emission
+
+    @classmethod
+    def for_k(cls, k: int) -> type[Model]:
+        """The class that is this model with k components."""
+        return cls
+
+    def collapsed(self, rows: Rows, held: Held) -> Array:
+        """The components that have collapsed. A held covariance is the user's own affair."""
+        return NONE if "covariances" in held else self.emission.collapsed(rows)
+
     def stack(self, models: Sequence[Model]) -> Self:
         """Models like this one as a single model, whose arrays have a new first axis."""
         each = [model.arrays for model in models]
         return self.with_arrays({name: np.array([a[name] for a in each]) for name in self.arrays})
 
-    def pick(self, which: int | Array) -> Self:
+    def pick(self, which: int | slice | Array) -> Self:
         """One model, or some, out of a stack."""
         return self.with_arrays({name: array[which] for name, array in self.arrays.items()})
 

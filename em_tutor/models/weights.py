@@ -10,6 +10,7 @@ import numpy as np
 from em_tutor import checks
 from em_tutor.frozen import Array
 from em_tutor.models.emission import Part
+from em_tutor.models.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,16 @@ class Weights(Part):
     @property
     def free_parameters(self) -> dict[str, int]:
         return {"weights": len(self.weights) - 1}
+
+    def put(self, array: Array, name: str, index: tuple[int, ...], value: Array | float) -> None:
+        """The other weights share what is left, in their old proportions."""
+        others = np.arange(len(self.weights)) != index[0]
+        old = self.weights[others] if self.weights[others].any() else np.ones(others.sum())
+        array[..., others] = (1 - np.asarray(value))[..., None] * (old / old.sum())
+        super().put(array, name, index, value)
+
+    def range_of(self, name: str, index: tuple[int, ...], rows: Rows) -> tuple[float, float]:
+        return 0, 1
 
     @classmethod
     def checked(cls, given: Any) -> Weights:

@@ -37,10 +37,22 @@ class Film(ABC):
         """A new figure with the fixed parts of the picture."""
 
     @abstractmethod
+    def caption(self, moment: Moment) -> str: ...
+
+    @abstractmethod
     def html(self, moment: Moment) -> str: ...
 
     @abstractmethod
     def alt(self, moment: Moment) -> str: ...
+
+    @property
+    def poster(self) -> int:
+        """The position that stands for the whole film where it cannot be played."""
+        return self.last
+
+    def locate(self, across: float, down: float) -> tuple[int, float, float] | None:
+        with _drawing:
+            return _stage(self)[0].locate(across, down)
 
     def picture(self, position: int) -> Image:
         with _drawing:

@@ -1,7 +1,7 @@
 // The player stores frames and swaps them. Python draws them; there is no mathematics here.
 //
 // From the model: `film` {id, last, stops, first?}, `position` and `template`.
-// To Python: {want, film}. From Python: {film, position, html, alt} with a PNG, or {error}.
+// To Python: {want, film} or {click}. From Python: {film, position, html, alt} with a PNG, or {error}.
 
 const IN_FLIGHT = 3;
 const NEIGHBOURS = 8; // fetched ahead on each side of the position
@@ -60,7 +60,7 @@ class Reel {
     const near = Array.from({ length: NEIGHBOURS }, (_, i) => [i + 1, -i - 1])
       .flat()
       .map((offset) => this.wanted + offset);
-    const stops = this.eager ? this.byDistance([...this.stops].filter(missing)) : [];
+    const stops = this.eager && !(this.hurried && this.frames.size < 2) ? this.byDistance([...this.stops].filter(missing)) : [];
     // In a fast drag, a frame between the stops would be out of date before it came.
     const local = this.hurried ? [] : this.eager ? [this.wanted, ...near] : [this.wanted];
     for (const position of [...local, ...stops]) {
@@ -135,9 +135,14 @@ function render({ model, el }) {
 
   function load() {
     const film = model.get("film");
+    if (!film.stops) return; // the widget has been closed
     pause();
+    const replacing = Boolean(reel?.film.first);
     reel?.close();
     reel = new Reel(film, (want) => model.send({ want, film: film.id }), update);
+    find(".em-transport").hidden = film.last === 0;
+    // While the learner is turning a dial, fetching ahead would only delay the next film.
+    if (replacing) hurry(3 * REST_MS);
     update();
   }
 
@@ -148,14 +153,18 @@ function render({ model, el }) {
 
   function drag(to) {
     const spacing = reel.film.last / reel.film.stops.length;
-    reel.hurried = Math.abs(to - position()) > Math.max(NEIGHBOURS, spacing / 3);
+    if (Math.abs(to - position()) > Math.max(NEIGHBOURS, spacing / 3)) hurry(REST_MS);
     seek(to);
+  }
+
+  function hurry(rest) {
+    reel.hurried = true;
     clearTimeout(resting);
     resting = setTimeout(() => {
       reel.hurried = false;
       model.save_changes();
       update();
-    }, REST_MS);
+    }, rest);
   }
 
   function pause() {
@@ -199,6 +208,11 @@ function render({ model, el }) {
   }
   find("[data-do=present]").hidden = !document.fullscreenEnabled;
   slider.addEventListener("input", () => drag(slider.valueAsNumber));
+  picture.classList.toggle("em-clickable", model.get("clickable"));
+  picture.addEventListener("click", ({ offsetX, offsetY }) => {
+    const click = [offsetX / picture.clientWidth, offsetY / picture.clientHeight];
+    if (model.get("clickable")) model.send({ click });
+  });
   root.addEventListener("keydown", (event) => {
     const action = keys[event.key];
     if (!action || event.altKey || event.ctrlKey || event.metaKey) return;

@@ -5,23 +5,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from matplotlib.axes import Axes
 
 from em_tutor import checks
+from em_tutor.engine.survey import Survey
 from em_tutor.engine.trace import Trace
+from em_tutor.explaining.bound import BoundTeller
+from em_tutor.explaining.comparison import checked_runs
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.explaining.timeline import Moment
 from em_tutor.models.coins import Coins
+from em_tutor.plots.bounds import BoundScene, CutPanel, SplitPanel
 from em_tutor.plots.coins import Story
+from em_tutor.plots.comparison import Curves
+from em_tutor.plots.landscapes import BasinMap, Surface
 from em_tutor.plots.layouts import cast_for
 from em_tutor.plots.panel import Panel, Scene
-from em_tutor.plots.progress import Likelihood
+from em_tutor.plots.progress import Likelihood, tries
 from em_tutor.plots.selection import bic
 from em_tutor.plots.shares import Responsibilities
 
-__all__ = ["bic", "likelihood", "model", "parameters", "responsibilities", "story"]
+__all__ = [
+    "basins",
+    "bic",
+    "bound",
+    "bound_parts",
+    "likelihood",
+    "likelihoods",
+    "model",
+    "parameters",
+    "responsibilities",
+    "story",
+    "surface",
+    "tries",
+]
 
 
 def model(ax: Axes, trace: Trace, t: int = -1, columns: Sequence[str | int] | None = None) -> Axes:
@@ -56,9 +75,36 @@ def likelihood(ax: Axes, trace: Trace, t: int = -1) -> Axes:
     return _draw(Likelihood, ax, Scene(narrator_for(trace)), t)
 
 
-def _draw(panel: type[Panel], ax: Axes, scene: Scene, t: int) -> Axes:
+def bound(ax: Axes, trace: Trace, t: int = 0) -> Axes:
+    """ℓ and its lower bound, cut along the line from θᵗ through θᵗ⁺¹."""
+    return _draw(CutPanel, ax, BoundScene(BoundTeller(narrator_for(trace))), t)
+
+
+def bound_parts(ax: Axes, trace: Trace, t: int = 0) -> Axes:
+    """ℓ as Q + entropy + gap."""
+    return _draw(SplitPanel, ax, BoundScene(BoundTeller(narrator_for(trace))), t)
+
+
+def surface(ax: Axes, trace: Trace, t: int = -1, over: Sequence[str] | None = None) -> Axes:
+    """ℓ `over` two parameters, the rest as at the start, with the run's path."""
+    return _draw(Surface, ax, Scene(narrator_for(trace)), t, Survey.of(trace, over))
+
+
+def basins(ax: Axes, trace: Trace, t: int = -1, over: Sequence[str] | None = None) -> Axes:
+    """The same plane, with each start coloured by where EM takes it."""
+    return _draw(BasinMap, ax, Scene(narrator_for(trace)), t, Survey.of(trace, over))
+
+
+def likelihoods(ax: Axes, runs: Mapping[str, Trace]) -> Axes:
+    """The ℓ curves of several named runs."""
+    scenes = {name: Scene(narrator_for(trace)) for name, trace in checked_runs(runs).items()}
+    list(Curves(ax, scenes).draw(Moment.of_snapshot(max(map(len, runs.values())))))
+    return ax
+
+
+def _draw(panel: Callable[..., Panel], ax: Axes, scene: Scene, t: int, *more: object) -> Axes:
     checks.instance(ax, Axes, "ax", "the second result of matplotlib.pyplot.subplots()")
     steps = len(scene.trace)
     t = checks.whole_number(t, "t", -steps, steps - 1) % steps
-    list(panel(ax, scene).draw(Moment.of_snapshot(t)))
+    list(panel(ax, scene, *more).draw(Moment.of_snapshot(t)))
     return ax

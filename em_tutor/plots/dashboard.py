@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+from matplotlib.transforms import Affine2D
 
 from em_tutor.explaining.timeline import Moment
+from em_tutor.palette import colour
 from em_tutor.plots import ink
 from em_tutor.plots.layouts import cast_for
 from em_tutor.plots.panel import Panel, Scene
-from em_tutor.plots.progress import Likelihood
+from em_tutor.plots.progress import Likelihood, tries
 from em_tutor.plots.shares import Responsibilities
 
 SIZE = (560, 390)  # in CSS pixels, of which there are 96 to the inch
@@ -47,10 +52,8 @@ class Board:
 
     def key(self, names: Sequence[str]) -> None:
         """Each component's colour, hatching and marker, in a row along the top."""
-        width, height = self.size
-        ax = self.figure.add_axes((0, 1 - KEY_HEIGHT / height, 1, KEY_HEIGHT / height))
-        ax.set(xlim=(0, width), ylim=(0, 1))
-        ax.set_axis_off()
+        (width, height), figure = self.size, self.figure
+        pixels = Affine2D().translate(0, height - KEY_HEIGHT).scale(1 / 96) + figure.dpi_scale_trans
         labels = [ink.short(name, 22) for name in names[:16]]
         if sum(map(ink.width, labels)) + 46 * len(labels) > width:
             labels = [labels[0], *(label.split()[-1] for label in labels[1:])]
@@ -58,10 +61,20 @@ class Board:
         for k, label in enumerate(labels):
             if x + 32 + ink.width(label) > width:
                 break
-            ink.bars(ax, x, x + 14, 0.15, 0.8, **ink.filling(k))
-            ink.dot(ax, x + 22, 0.48, k)
-            ink.write(ax, x + 30, 0.45, label, ha="left")
+            dot: dict[str, Any] = {"marker": ink.marker(k), "markersize": 6, "color": colour(k)}
+            figure.add_artist(Rectangle((x, 3), 14, 13, transform=pixels, **ink.filling(k)))
+            figure.add_artist(Line2D([x + 22], [9.5], transform=pixels, **dot))
+            figure.text(x + 30, 9, label, transform=pixels, **ink.font(va="center"))
             x += 44 + ink.width(label)
+
+    def locate(self, across: float, down: float) -> tuple[int, float, float] | None:
+        """The panel, and the values on its axes, at a point given as shares of the picture."""
+        point = self.figure.transFigure.transform((across, 1 - down))
+        for number, panel in enumerate(self.panels):
+            if panel.ax.bbox.contains(*point):
+                x, y = panel.ax.transData.inverted().transform(point)
+                return number, float(x), float(y)
+        return None
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         for panel in self.panels:
@@ -81,4 +94,12 @@ def dashboard(scene: Scene) -> Board:
     ]
     board.make_room()
     board.key(scene.narrator.names)
+    return board
+
+
+def hunting_board(scene: Scene, log_likelihoods: Sequence[float]) -> Board:
+    board = Board(keyed=False)
+    board.panels = [cast_for(scene).model(board.cell((0, 1), (0, 0.62)), scene)]
+    tries(board.cell((0, 1), (0.62, 1)), log_likelihoods)
+    board.make_room()
     return board

@@ -21,7 +21,7 @@ from em_tutor.frozen import Array
 from em_tutor.numerals import decimal
 from em_tutor.palette import colour
 
-INK, MUTED, FAINT, PAPER = "#1f2328", "#5c636b", "#d5d9de", "#ffffff"
+INK, MUTED, FAINT, PAPER = "#1f2328", "#5c636b", "#c9ced4", "#ffffff"
 SIZE = 9.0  # points
 NOTE: dict[str, Any] = {"size": SIZE - 1.5, "color": MUTED, "ha": "right"}
 # So that colour is never the only cue:
@@ -92,10 +92,14 @@ def blend(responsibilities: Array) -> Array:
     return np.clip(responsibilities.T @ colours, 0, 1)
 
 
-def dress(ax: Axes, title: str, xlabel: str = "", ylabel: str = "") -> None:
+def title(ax: Axes, text: str, shade: str = INK) -> None:
+    ax.set_title(text, loc="left", pad=7, y=1, **font(SIZE + 0.5, shade, fontweight="bold"))
+
+
+def dress(ax: Axes, heading: str, xlabel: str = "", ylabel: str = "") -> None:
     ax.set_facecolor(PAPER)
     ax.grid(False)
-    ax.set_title(title, loc="left", pad=7, y=1, **font(SIZE + 0.5, fontweight="bold"))
+    title(ax, heading)
     ax.set_xlabel(short(xlabel, 38), labelpad=2, **font(color=MUTED))
     ax.set_ylabel(short(ylabel), labelpad=3, **font(color=MUTED))
     for side, spine in ax.spines.items():

@@ -20,6 +20,7 @@ class Cast(NamedTuple):
     model: type[Panel]  # the model, over the data where that helps
     paths: type[Panel] = Paths
     height: float = 0.54  # the share of the picture that the upper row takes
+    compact: type[Panel] | None = None  # stands in for `model` where there is little room
 
 
 def _coins(scene: Scene) -> Cast:
@@ -27,7 +28,7 @@ def _coins(scene: Scene) -> Cast:
     if data.width > 1:
         return Cast(Items)
     little_to_count = data.tosses is None or data.size <= MOST_ROUNDS_IN_A_STORY
-    return Cast(Story if little_to_count and scene.k <= 2 else Counts)
+    return Cast(Story, compact=Paths) if little_to_count and scene.k <= 2 else Cast(Counts)
 
 
 def _gaussians(scene: Scene) -> Cast:

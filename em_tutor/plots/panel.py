@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from em_tutor.engine.trace import Trace
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.timeline import Moment
 from em_tutor.frozen import Array
@@ -26,6 +27,8 @@ class Scene:
     narrator: Narrator
     columns: tuple[int, int] = (0, 1)  # the two that a scatter shows
     selected: int | None = None  # a row to point out
+    ghost: Trace | None = None  # an earlier run, to be drawn faintly behind this one
+    spoilers: bool = True  # whether ℓ's curve shows faintly where it is going
 
     def __post_init__(self) -> None:
         self.trace = self.narrator.trace
@@ -55,6 +58,11 @@ class Scene:
     def shares(self, moment: Moment, rows: Rows) -> Array | None:
         """The responsibilities (K × n) on show, of which there are none at the start."""
         return None if moment.half == "start" else self.narrator.shares(moment.source, rows)
+
+    @property
+    def steps(self) -> int:
+        """How many iterations an axis needs room for."""
+        return max(len(self.trace), len(self.ghost or ())) - 1
 
     def history(self, array: str) -> Array:
         return self.trace.run.arrays[array]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -20,6 +20,7 @@ from em_tutor.plots.panel import Panel
 
 MOST_DOTS = 30  # a longer run is a bare line
 MOST_PATHS = 8
+GHOST: dict[str, Any] = {"width": 1.1, "linestyle": (0, (1, 1.5)), "zorder": 1.5}
 
 
 def iteration_axis(ax: Axes, steps: int, right: float = 1.05) -> Array:
@@ -57,11 +58,19 @@ class Likelihood(Panel):
     def set_up(self) -> None:
         ax, self.scores, rule = self.ax, self.trace.objectives, self.trace.rule
         ink.dress(ax, f"{rule.objective_title} {rule.objective_symbol}")
-        self.places = iteration_axis(ax, len(self.scores) - 1)
+        self.places = iteration_axis(ax, self.scene.steps)
         self.floor, top = zoomed_floor(self.scores), self.scores.max()
+        if (ghost := self.scene.ghost) and ghost.data is self.trace.data:  # or ℓ is not comparable
+            self.floor, top = (
+                min(self.floor, ghost.objectives[-1]),
+                max(top, ghost.objectives.max()),
+            )
+            ink.line(ax, self.places[: len(ghost)], ghost.objectives, ink.MUTED, **GHOST)
+            ink.write(ax, 1, 0.08, "┈ previous run", **ink.NOTE, transform=ax.transAxes)
         top = top if top - self.floor > 1e-9 * (1 + abs(top)) else self.floor
         ink.span(ax.yaxis, self.floor, top + 0.24 * (top - self.floor), margin=0.08)
-        self._curve(len(self.scores) - 1, ink.FAINT)
+        if self.scene.spoilers:
+            self._curve(len(self.scores) - 1, ink.FAINT)
 
     def _curve(self, t: int, shade: str) -> Artist:
         dots = "o" if len(self.scores) <= MOST_DOTS + 1 else ""
@@ -120,7 +129,11 @@ class Paths(Panel):
         longest = max((line for text in texts for line in text.splitlines()), key=len)
         across = self.ax.bbox.width * 96 / self.ax.figure.dpi - ink.label_width(self.ax)
         taken = min((ink.width(longest) + 8) / across, 0.7)
-        self.places = iteration_axis(self.ax, len(self.trace) - 1, 1.2 / (1 - taken) - 0.07)
+        self.places = iteration_axis(self.ax, self.scene.steps, 1.2 / (1 - taken) - 0.07)
+        if (ghost := self.scene.ghost) and ghost.model.k == self.scene.k:
+            for slot in self.slots:
+                faint = ink.tint(slot.index[0], 0.6)
+                ink.line(self.ax, self.places[: len(ghost)], ghost.path(slot), faint, **GHOST)
 
     def label(self, slot: Slot, t: int) -> str:
         narrator = self.scene.narrator
@@ -145,3 +158,15 @@ class Paths(Panel):
                 yield ink.dot(ax, places[t - 1], path[t - 1], k, ghost=True, **size)
             yield ink.dot(ax, places[t], path[t], k, **size)
             yield ink.write(ax, 1.13, height, text, ha="left", color=ink.text_colour(k))
+
+
+def tries(ax: Axes, log_likelihoods: Sequence[float]) -> Axes:
+    """The score of each of the latest tries at finding the maximum by hand."""
+    shown = np.array(log_likelihoods[-MOST_DOTS:])
+    numbers = np.arange(len(shown)) + 1 + len(log_likelihoods) - len(shown)
+    ink.dress(ax, "Log-likelihood ℓ of your tries", "try")
+    ink.span(ax.xaxis, numbers[0], max(numbers[-1], 5), whole=True)
+    ink.span(ax.yaxis, shown.min(), shown.max(), margin=0.12)
+    ink.line(ax, numbers, shown, ink.MUTED, 1, marker="o", markersize=3)
+    ink.line(ax, numbers[-1], shown[-1], ink.INK, marker="o", markersize=8)
+    return ax

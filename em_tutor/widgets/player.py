@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
@@ -20,6 +21,7 @@ class Player(anywidget.AnyWidget):
 
     template = traitlets.Unicode((ASSETS / "player.html").read_text("utf-8")).tag(sync=True)
     position = traitlets.Int(0).tag(sync=True)
+    clickable = traitlets.Bool(False).tag(sync=True)
     film = traitlets.Dict().tag(sync=True)
 
     def __init__(self, film: Film, position: int = 0) -> None:
@@ -36,12 +38,24 @@ class Player(anywidget.AnyWidget):
             # The first frame travels with the film, so that it shows without a round trip.
             self.film, self.position = _outline(*self.showing) | {"first": first}, position
 
+    def on_click(self, action: Callable[[int, float, float], None]) -> None:
+        """Call `action(panel, x, y)` with a click on the picture, in the panel's own units."""
+        self._clicked, self.clickable = action, True
+
+    def close(self) -> None:
+        super().close()
+        self.film = {}  # a notebook's history can keep a closed widget, but need not keep its frame
+
     @traitlets.validate("position")
     def _on_the_timeline(self, proposal: dict[str, int]) -> int:
         return max(0, min(proposal["value"], self.showing[1].last))
 
     def _answer(self, _: Player, request: dict[str, Any], buffers: list[bytes]) -> None:
         number, film = self.showing
+        if "click" in request:
+            if found := film.locate(*request["click"]):
+                self._clicked(*found)
+            return
         if request["film"] != number:
             return
         address = {"film": number, "position": request["want"]}

@@ -9,51 +9,69 @@ from typing import Any
 import ipywidgets
 
 from em_tutor.engine.trace import Trace
-from em_tutor.explaining.arithmetic import Selection
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.narrators import narrator_for
-from em_tutor.player.run_film import RunFilm
-from em_tutor.widgets.screen import Screen, labelled, row, set_visible
+from em_tutor.numerals import as_typed
+from em_tutor.player.film import Film
+from em_tutor.player.films import BoundFilm, RunFilm
+from em_tutor.widgets.by_hand import ByHandControls
+from em_tutor.widgets.controls import Wiring, labelled, row, set_visible
+from em_tutor.widgets.screen import Screen
 
 MOST_LISTED = 24  # observations; more are picked by number
 MOST_PARAMETERS = 400
 BY_NUMBER = "number"
+VIEWS = {"the run": "run", "the lower bound": "bound"}
 
 
 class Replay(Screen):
-    def __init__(self, trace: Trace, columns: Sequence[str | int] | None = None) -> None:
-        self.narrator = narrator_for(trace)
-        pair = (0, 1) if columns is None else trace.data.pair(columns)
-        super().__init__(RunFilm(self.narrator, columns=pair))
-        self.picker = labelled(
-            ipywidgets.Dropdown, "Arithmetic of", options=_choices(self.narrator)
-        )
+    def __init__(self, trace: Trace, columns: Sequence[str | int] | None, view: str) -> None:
+        self.narrator = narrator = narrator_for(trace)
+        if view not in VIEWS.values():
+            raise ValueError(f"view is {as_typed(view)}, but it must be 'run' or 'bound'.")
+        self.pair = (0, 1) if columns is None else trace.data.pair(columns)
+        self.view = labelled(ipywidgets.Dropdown, "Show", options=list(VIEWS.items()), value=view)
+        self.picker = labelled(ipywidgets.Dropdown, "Arithmetic of", options=_choices(narrator))
+        self.picker.layout.max_width = "330px"
         self.number = labelled(
             ipywidgets.BoundedIntText, "Number", "150px", min=1, max=len(trace.data)
         )
-        set_visible(self.number, False)
         self.axes = []
-        if self.narrator.plotted_in_pairs and trace.data.width > 2:
-            names = [(name, j) for j, name in enumerate(trace.data.columns)]
+        if narrator.plotted_in_pairs and trace.data.width > 2:
+            names = [(name[:30], j) for j, name in enumerate(trace.data.columns)]
             self.axes = [
                 labelled(ipywidgets.Dropdown, label, options=names, value=j)
-                for label, j in zip(("Across", "Up"), pair, strict=True)
+                for label, j in zip(("Across", "Up"), self.pair, strict=True)
             ]
-        self.pair = pair
-        for control in (self.picker, self.number, *self.axes):
-            control.observe(self._changed, "value")
-        self.children = [row(self.picker, self.number, *self.axes), self.player]
+        wiring = Wiring()
+        self.by_hand = ByHandControls(narrator, wiring, lambda: self.position, self._shared_by_hand)
+        super().__init__(self._film())
+        for control in (self.view, self.picker, self.number, *self.axes):
+            wiring.on(control, lambda: self.player.show(self._film()))
+        self.observe(lambda _: self.by_hand.follow(), "position")
+        controls = row(self.view, self.picker, self.number, *self.axes, self.by_hand)
+        self.children = [controls, self.player]
 
     @property
     def trace(self) -> Trace:
         return self.narrator.trace
 
-    def _changed(self, _: Any) -> None:
-        by_number = self.picker.value == BY_NUMBER
-        set_visible(self.number, by_number)
-        selection: Selection = self.number.value - 1 if by_number else self.picker.value
+    def _film(self) -> Film:
+        """The film that the controls ask for. Those that have no part in it are hidden."""
+        bound, by_number = self.view.value == "bound", self.picker.value == BY_NUMBER
+        for control in (self.picker, *self.axes):
+            set_visible(control, not bound)
+        set_visible(self.number, by_number and not bound)
+        set_visible(self.by_hand, bound and self.trace.model.k > 1)
+        if bound:
+            self.by_hand.follow()
+            return BoundFilm(self.narrator, self.by_hand.shares)
         across, up = [axis.value for axis in self.axes] or self.pair
-        self.player.show(RunFilm(self.narrator, selection, (across, up)))
+        selection = self.number.value - 1 if by_number else self.picker.value
+        return RunFilm(self.narrator, selection, (across, up))
+
+    def _shared_by_hand(self) -> None:
+        self.player.show(self._film(), max(self.position, 1))
 
 
 def _choices(narrator: Narrator) -> list[tuple[str, Any]]:
@@ -70,6 +88,9 @@ def _choices(narrator: Narrator) -> list[tuple[str, Any]]:
     ]
 
 
-def replay(trace: Trace, columns: Sequence[str | int] | None = None) -> Replay:
-    """A widget that steps through the run. `columns` picks the two that a scatter opens on."""
-    return Replay(trace, columns)
+def replay(trace: Trace, columns: Sequence[str | int] | None = None, view: str = "run") -> Replay:
+    """A widget that steps through the run, or with `view="bound"` through its lower bound.
+
+    `columns` picks the two that a scatter opens on.
+    """
+    return Replay(trace, columns, view)

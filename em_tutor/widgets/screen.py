@@ -7,12 +7,16 @@ from typing import Any
 
 import ipywidgets
 import traitlets
+from IPython import get_ipython
 from IPython.display import display
 
-from em_tutor.player.canvas import png
+from em_tutor.player.canvas import DENSITY, png
 from em_tutor.player.film import Film
-from em_tutor.plots.dashboard import SIZE
+from em_tutor.widgets.controls import discard
 from em_tutor.widgets.player import Player
+
+# For each notebook cell: which of its runs was the latest, and the widgets that run made.
+_made_by: dict[str, tuple[str, list[Screen]]] = {}
 
 
 class Screen(ipywidgets.VBox):
@@ -23,7 +27,9 @@ class Screen(ipywidgets.VBox):
     def __init__(self, film: Film, position: int = 0) -> None:
         self.player = Player(film, position)
         super().__init__([self.player], position=position)
+        self.add_class("em-screen")
         traitlets.link((self.player, "position"), (self, "position"))
+        _replace_earlier_ones(self)
 
     @property
     def film(self) -> Film:
@@ -39,33 +45,31 @@ class Screen(ipywidgets.VBox):
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """The widget, and a picture for wherever widgets cannot run."""
         view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        picture = self.film.picture(self.film.poster)
         bundle = {
             "application/vnd.jupyter.widget-view+json": view,
-            "image/png": b64encode(png(self.film.picture(self.still_position))).decode(),
+            "image/png": b64encode(png(picture)).decode(),
             "text/plain": repr(self),
         }
-        return bundle, {"image/png": {"width": SIZE[0]}}
+        return bundle, {"image/png": {"width": picture.width // DENSITY}}
 
     def _ipython_display_(self, **_: Any) -> None:
+        if self.comm is None:
+            display({"text/plain": "The cell that made this widget has been run again."}, raw=True)
+            return
         bundle, metadata = self._repr_mimebundle_()
         display(bundle, metadata=metadata, raw=True)
         if "first" not in self.player.film:  # drawn while the browser builds the controls
             self.player.show(self.film)
 
-    @property
-    def still_position(self) -> int:
-        return self.film.last
 
-
-def row(*controls: ipywidgets.Widget) -> ipywidgets.HBox:
-    return ipywidgets.HBox(controls, layout={"flex_flow": "row wrap", "align_items": "center"})
-
-
-def labelled(control: type, description: str, width: str = "auto", **options: Any) -> Any:
-    """A stock control whose label is never cut short."""
-    style, layout = {"description_width": "initial"}, {"width": width, "margin": "2px 14px 2px 2px"}
-    return control(description=description, style=style, layout=layout, **options)
-
-
-def set_visible(control: ipywidgets.Widget, visible: bool) -> None:
-    control.layout.display = None if visible else "none"
+def _replace_earlier_ones(screen: Screen) -> None:
+    """Close the widgets that this cell made when it last ran, or they would pile up for ever."""
+    request = getattr(get_ipython(), "parent_header", None) or {}
+    if cell := request.get("metadata", {}).get("cellId"):
+        run, screens = _made_by.get(cell, ("", []))
+        if run != request["header"]["msg_id"]:
+            for earlier in screens:
+                discard(earlier)
+            screens = []
+        _made_by[cell] = request["header"]["msg_id"], [*screens, screen]

@@ -10,12 +10,14 @@ from numpy.testing import assert_allclose
 
 import em_tutor as em
 from tests.examples import quietly
+from tests.models.poisson import PoissonMixture
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference_cases.json").read_text("utf-8"))
+MODELS = vars(em) | {"PoissonMixture": PoissonMixture}
 CASES = [
     case
     for case in REFERENCE["cases"]
-    if hasattr(em, case["model"])
+    if case["model"] in MODELS
     and all(hasattr(em, part["name"]) for part in (case["rule"], case["penalty"]) if part)
 ]
 
@@ -36,7 +38,7 @@ def run(case, **options):
     for role in ("rule", "penalty"):
         if settings := dict(case[role] or {}):
             options[role] = getattr(em, settings.pop("name"))(**settings)
-    model = getattr(em, case["model"])(**case["start"])
+    model = MODELS[case["model"]](**case["start"])
     return quietly(model, em.Data(**data), hold=case["hold"], **options)
 
 

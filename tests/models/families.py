@@ -3,6 +3,7 @@
 import numpy as np
 
 import em_tutor as em
+from tests.models.poisson import PoissonMixture
 
 
 def weights(random, k):
@@ -36,6 +37,7 @@ FAMILIES = {
         lambda r, k: em.CoinMixture(weights(r, k), r.uniform(0.1, 0.9, k)), tosses=tosses
     ),
     "classes": family(lambda r, k: em.CoinMixture(weights(r, k), r.uniform(0.1, 0.9, (k, 5)))),
+    "a model of one's own": family(lambda r, k: PoissonMixture(weights(r, k), r.uniform(1, 9, k))),
     "bells": family(
         lambda r, k: em.GaussianMixture(weights(r, k), r.normal(size=k), r.uniform(1, 3, k))
     ),

@@ -1,0 +1,60 @@
+"""What a landscape shows, in words."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+import numpy as np
+
+from em_tutor.engine.survey import Survey
+from em_tutor.explaining.narrator import Narrator
+from em_tutor.explaining.working import Line, Working
+from em_tutor.numerals import decimal, listing, score
+
+MOST_ENDINGS = 8
+WORDS = {"converged": "a maximum", "ridge": "a ridge", "saddle": "a saddle", "invalid": "no model"}
+
+
+def letter(place: int) -> str:
+    return chr(ord("a") + place)
+
+
+def legend(narrator: Narrator, survey: Survey, note: str) -> list[Working]:
+    return [_surface(narrator, survey, note), _endings(narrator, survey)]
+
+
+def _surface(narrator: Narrator, survey: Survey, note: str) -> Working:
+    weighted = any(slot.array == "weights" for slot in survey.plane)
+    rest = (slot for slot in narrator.slots() if slot not in survey.plane)
+    rest = (slot for slot in rest if not (weighted and slot.array == "weights"))
+    shown = list(islice(rest, 5))
+    values = [f"{narrator.symbol(slot)} = {decimal(survey.model[slot], 3)}" for slot in shown[:4]]
+    text = "The path lies on this surface."
+    if shown:
+        kept = listing(values + ["the rest"] * (len(shown) > 4))
+        text = f"The surface keeps {kept} as at the start. "
+        held = all(narrator.is_held(slot) for slot in shown) and len(shown) < 5
+        text += "So does EM." if held else "EM is free to move off it, so the path is a shadow."
+    return Working("The surface", [], f"{note} {text}".strip())
+
+
+def _endings(narrator: Narrator, survey: Survey) -> Working:
+    basins, lines = survey.basins, []
+    shares = np.bincount(basins.labels) / len(basins.labels)
+    for place, ending in enumerate(basins.endings[:MOST_ENDINGS]):
+        what = WORDS.get(ending.kind, ending.kind)
+        if ending.model:
+            what += f", ℓ = {score(ending.log_likelihood, 3)}"
+        if ending.kind == "converged" and ending.model:
+            what += f", at ({', '.join(decimal(ending.model[slot], 3) for slot in survey.plane)})"
+        lines.append(
+            Line(
+                f"{letter(place)}: {what}",
+                "",
+                f"{shares[place]:.1%}",
+            )
+        )
+    more = "The lowest endings are all drawn grey." * (len(basins.endings) > MOST_ENDINGS)
+    return Working(
+        "Where the starts end", lines, f"{more} Click either map to pick a start.".strip()
+    )

@@ -1,0 +1,1 @@
+"""Tables in; saved traces and exports out."""

@@ -1,0 +1,111 @@
+"""The films: of a run, of its bound, of its path over a landscape, and of several runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from em_tutor.engine.survey import Survey
+from em_tutor.engine.trace import Trace
+from em_tutor.explaining import comparison, landscape
+from em_tutor.explaining.arithmetic import Selection, arithmetic
+from em_tutor.explaining.bound import BoundTeller, ByHand
+from em_tutor.explaining.captions import caption, description
+from em_tutor.explaining.narrator import Narrator
+from em_tutor.explaining.narrators import narrator_for
+from em_tutor.explaining.timeline import Moment, last_position
+from em_tutor.explaining.working import Working
+from em_tutor.markup import render
+from em_tutor.player.film import Film
+from em_tutor.plots.bounds import bound_board
+from em_tutor.plots.comparison import comparison_board
+from em_tutor.plots.dashboard import Board, dashboard
+from em_tutor.plots.landscapes import landscape_board
+from em_tutor.plots.panel import Scene
+
+
+class RunFilm(Film):
+    charts = "the model, the responsibilities, the parameters' paths and the log-likelihood"
+
+    def __init__(
+        self,
+        narrator: Narrator,
+        selection: Selection = "step",
+        columns: tuple[int, int] = (0, 1),
+        ghost: Trace | None = None,
+    ) -> None:
+        self.narrator, self.selection, self.trace = narrator, selection, narrator.trace
+        row = selection if isinstance(selection, int) else None
+        self.scene = Scene(narrator, columns, row, ghost)
+        self.last = last_position(self.trace)
+
+    def board(self) -> Board:
+        return dashboard(self.scene)
+
+    def caption(self, moment: Moment) -> str:
+        return caption(self.narrator, moment)
+
+    def workings(self, moment: Moment) -> list[Working]:
+        return arithmetic(self.narrator, moment, self.selection)
+
+    def html(self, moment: Moment) -> str:
+        verdict = self.trace.verdict if moment.position == self.last else None
+        words = {"caption": self.caption(moment), "workings": self.workings(moment)}
+        return render("frame.html", moment=moment, verdict=verdict, **words)
+
+    def alt(self, moment: Moment) -> str:
+        return description(self.narrator, moment, self.charts)
+
+
+class BoundFilm(RunFilm):
+    charts = "ℓ and its lower bound along the step, the responsibilities, and ℓ in three parts"
+
+    def __init__(self, narrator: Narrator, by_hand: ByHand) -> None:
+        super().__init__(narrator)
+        self.teller = BoundTeller(narrator, dict(by_hand))
+
+    @property
+    def poster(self) -> int:
+        return min(2, self.last)
+
+    def board(self) -> Board:
+        return bound_board(self.teller)
+
+    def caption(self, moment: Moment) -> str:
+        return self.teller.caption(moment)
+
+    def workings(self, moment: Moment) -> list[Working]:
+        return self.teller.arithmetic(moment)
+
+
+class LandscapeFilm(RunFilm):
+    charts = "EM's path over the likelihood surface and over a map of where each start ends"
+
+    def __init__(self, narrator: Narrator, survey: Survey, note: str = "") -> None:
+        super().__init__(narrator)
+        self.survey, self.legend = survey, landscape.legend(narrator, survey, note)
+
+    def board(self) -> Board:
+        return landscape_board(self.scene, self.survey)
+
+    def workings(self, moment: Moment) -> list[Working]:
+        return self.legend
+
+
+class ComparisonFilm(Film):
+    def __init__(self, runs: Mapping[str, Trace]) -> None:
+        self.scenes = {name: Scene(narrator_for(trace)) for name, trace in runs.items()}
+        self.runs, self.last = runs, max(map(last_position, runs.values()))
+        self.comparable = comparison.same_data(runs)
+
+    def board(self) -> Board:
+        return comparison_board(self.scenes)
+
+    def caption(self, moment: Moment) -> str:
+        return comparison.standing(self.runs, moment, self.comparable)
+
+    def html(self, moment: Moment) -> str:
+        table = comparison.endings(self.runs, moment)
+        return render("comparison.html", moment=moment, caption=self.caption(moment), table=table)
+
+    def alt(self, moment: Moment) -> str:
+        return f"{moment.title}: each run's model, and their ℓ curves. {self.caption(moment)}"

@@ -1,0 +1,28 @@
+"""A run's film that ends where the quiz has got to, and gives nothing away."""
+
+from __future__ import annotations
+
+from em_tutor.explaining.narrator import Narrator
+from em_tutor.explaining.timeline import Moment
+from em_tutor.explaining.working import Working
+from em_tutor.markup import render
+from em_tutor.player.films import RunFilm
+from em_tutor.practice.questions import givens
+from em_tutor.practice.sitting import Sitting
+
+
+class QuizFilm(RunFilm):
+    def __init__(self, narrator: Narrator, sitting: Sitting) -> None:
+        super().__init__(narrator)
+        self.scene.spoilers, self.last = False, sitting.revealed
+        self.beside: list[Working] = []
+        if sitting.finished:
+            self.beside = sitting.review()
+        elif sitting.settled and not isinstance(sitting.question.answer, str):
+            self.beside = [sitting.question.working]
+
+    def html(self, moment: Moment) -> str:
+        workings = self.beside if moment.position == self.last else []
+        workings = workings or givens(self.narrator, moment.t, shared=moment.half == "E")
+        words = {"caption": self.caption(moment), "workings": workings}
+        return render("frame.html", moment=moment, verdict=None, **words)

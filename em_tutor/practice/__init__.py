@@ -1,0 +1,1 @@
+"""Learning by doing: questions, named slips, the code checker and worksheets."""

@@ -1,0 +1,198 @@
+"""Questions made from a trace: a number or a direction before each half-step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from em_tutor.engine.stops import still_moving
+from em_tutor.explaining.narrator import Narrator
+from em_tutor.explaining.working import Line, Working, equals, number
+from em_tutor.frozen import Array
+from em_tutor.models.model import Model, Slot
+from em_tutor.models.rows import Rows
+from em_tutor.numerals import literal, subscript, superscript
+from em_tutor.practice.slips import Case, Slip, slipped
+
+BY_HAND = 8  # rows; with more, a question gives the sums
+DIRECTIONS = ("rise", "fall", "stay")
+
+# The learner's accepted answers, by the snapshot they belong to and the row or parameter.
+Own = Mapping[tuple[int, int | Slot], float]
+
+
+@dataclass(frozen=True)
+class Question:
+    position: int  # the half-step that it comes before
+    topic: str
+    prompt: str
+    answer: float | str  # a number, or one of DIRECTIONS
+    working: Working
+    hints: tuple[str, ...] = ()  # the formula, then the numbers in it
+    about: tuple[int, int | Slot] | None = None  # its key in `Own`
+    slips: list[tuple[Slip, float]] = field(default_factory=list)
+    following: Callable[[Own], float] | None = None  # the answer from the learner's own numbers
+
+    @property
+    def result(self) -> str:
+        return str(self.working.lines[-1])
+
+
+def questions(narrator: Narrator, iterations: int) -> Iterator[Question]:
+    steps = len(narrator.trace) - 1
+    examples = [i for i in narrator.examples if narrator.rows.counts[i]]
+    free = [slot for slot in narrator.typical_slots if not narrator.is_held(slot)]
+    if narrator.trace.model.k <= 2:  # one weight settles the other
+        free = [s for s in free if s.array != "weights" or s.index[0] < narrator.trace.model.k - 1]
+    for t in range(min(iterations, max(steps, 1))):
+        chosen = (
+            examples[:: max(len(examples) // 2, 1)][:2] if t == 0 else [examples[t % len(examples)]]
+        )
+        yield from (share_question(narrator, t, i) for i in chosen)
+        if t == steps or not free:
+            return
+        yield _direction(narrator, t, free[t % len(free)])
+        if t == 0:
+            arrays = {slot.array: slot for slot in reversed(free)}
+            asked = free if len(free) <= 3 else [slot for slot in free if slot in arrays.values()]
+            yield from (parameter_question(narrator, t, slot) for slot in asked)
+            if len(narrator.rows) <= BY_HAND and len(examples) <= 4:
+                yield score_question(narrator, t)
+
+
+def givens(narrator: Narrator, t: int, shared: bool) -> list[Working]:
+    """What the learner has to work from: θᵗ, the data and, once they are known, the shares."""
+    values = [
+        Line(
+            narrator.symbol(slot),
+            "",
+            equals(narrator.value(slot, t), narrator.digits),
+            "",
+            slot.index[0],
+        )
+        for slot in islice(narrator.slots(), 24)
+    ]
+    known = [Working(f"The parameters, θ{superscript(t)}", values)]
+    if len(narrator.rows) <= BY_HAND:
+        shares, lines = narrator.shares(t, narrator.rows), []
+        for i, counted in enumerate(narrator.rows.counts):
+            tag = subscript(i + 1)
+            what = f"x{tag}: {narrator.describe(i).removeprefix('x = ')}"
+            what += f", {number(counted)} times" * bool(counted != 1)
+            share = f"{narrator.gamma_symbol(tag, 0)} {equals(shares[0, i])}"
+            lines.append(Line(what + ";" * shared, "", share * shared))
+        known.append(Working("The data", lines))
+    return known
+
+
+def share_question(narrator: Narrator, t: int, i: int) -> Question:
+    model, working = narrator.trace[t].model, narrator.observation(t, i)
+    name, row = narrator.gamma_symbol(subscript(i + 1), 0), narrator.rows[[i]]
+    last = next(n for n, line in enumerate(working.lines) if line.name == name)
+    steps, line = working.lines[:last], working.lines[last]
+    formulas = "; ".join(step.formula for step in steps if step.formula)
+    return Question(
+        2 * t + 1,
+        "the E-step",
+        f"Observation {i + 1} is {narrator.describe(i)}. What is {name}, the share of it that "
+        f"Bayes' rule gives to {narrator.names[0]}?",
+        float(model.infer(row)[0][0, 0]),
+        replace(working, lines=[*steps, line]),
+        (f"{line.formula}, where {formulas}.", "; ".join([*map(str, steps), line.lead])),
+        (t, i),
+        _slips("E", _case(narrator, t), lambda shares: shares[0, i]),
+        lambda own: float(_own_model(narrator, t, own).infer(row)[0][0, 0]),
+    )
+
+
+def parameter_question(narrator: Narrator, t: int, slot: Slot) -> Question:
+    working, case = narrator.parameter(t, slot), _case(narrator, t)
+    *sums, line = working.lines
+    prompt = f"What will the M-step make {narrator.symbol(slot)}, {narrator.meaning(slot)}?"
+    if len(narrator.rows) > BY_HAND or (slot.index[0] and case.model.k > 2):
+        given = ", ".join(f"{step.name} {step.result}" for step in sums)
+        prompt += f" The sums are {given}, and n = {number(case.rows.size, 13)}."
+    return Question(
+        2 * t + 2,
+        "the M-step",
+        prompt,
+        narrator.value(slot, t + 1),
+        working,
+        (f"{line.formula}.", "; ".join([*map(str, sums), line.lead])),
+        (t + 1, slot),
+        _slips("M", case, lambda arrays: arrays[slot.array][slot.index]),
+        lambda own: float(case.refit(_own_shares(case, t, own))[slot.array][slot.index]),
+    )
+
+
+def score_question(narrator: Narrator, t: int) -> Question:
+    line, new = narrator.likelihood(t + 1), narrator.trace[t + 1]
+    case = replace(_case(narrator, t), model=new.model)
+    return Question(
+        2 * t + 2,
+        "the log-likelihood",
+        f"With the new parameters, {narrator.theta(t + 1)}, what is the log-likelihood ℓ?",
+        new.log_likelihood,
+        Working("The log-likelihood", [line]),
+        (f"{line.formula}, where P(xᵢ) is the sum of every component's part.", line.lead),
+        None,
+        _slips("ℓ", case, float),
+        lambda own: _own_model(narrator, t + 1, own).log_likelihood(narrator.trace.data),
+    )
+
+
+def _direction(narrator: Narrator, t: int, slot: Slot) -> Question:
+    old, new = narrator.trace[t].model, narrator.trace[t + 1].model
+    moved = still_moving(old, old.setting({slot: new[slot]})).any()
+    answer = DIRECTIONS[new[slot] < old[slot]] if moved else "stay"
+    symbol = narrator.symbol(slot)
+    # Only the direction: the number itself may be the next question.
+    line = Line(f"From {number(old[slot], narrator.digits)}, {symbol} will", "", f"{answer}.")
+    return Question(
+        2 * t + 2,
+        "which way the M-step goes",
+        f"Look at the shares. In M-step {t + 1}, will {symbol}, {narrator.meaning(slot)}, rise, "
+        "fall or stay?",
+        answer,
+        Working("Which way", [line]),
+        ("The M-step moves a parameter to an average in which each row counts by its share.",),
+    )
+
+
+def _case(narrator: Narrator, t: int) -> Case:
+    trace = narrator.trace
+    return Case(trace[t].model, narrator.rows, narrator.shares(t, narrator.rows), trace.held)
+
+
+def _slips(step: str, case: Case, pick: Callable[[Any], float]) -> list[tuple[Slip, float]]:
+    values = ((slip, float(pick(result))) for slip, result in slipped(step, case))
+    return [(slip, value) for slip, value in values if np.isfinite(value)]
+
+
+def _own_model(narrator: Narrator, t: int, own: Own) -> Model:
+    """θᵗ as the learner has it: their own answers, and otherwise the figures on show."""
+    model = narrator.trace[t].model
+    for slot in islice(narrator.slots(), 24):
+        shown = float(literal(model[slot], narrator.digits))
+        if slot.array != "weights" or slot.index[0] < model.k - 1:
+            model = model.setting({slot: own.get((t, slot), shown)})
+    return model
+
+
+def _own_shares(case: Case, t: int, own: Own) -> Array:
+    """The shares, with the learner's own value for every row like one that they answered for."""
+    shares, rows = case.shares.copy(), case.rows
+    for (snapshot, i), value in own.items():
+        if snapshot == t and isinstance(i, int) and len(shares) == 2:
+            alike = _alike(rows, i)
+            shares[0, alike], shares[1, alike] = value, 1 - value
+    return shares
+
+
+def _alike(rows: Rows, i: int) -> Array:
+    same = (rows.x == rows.x[:, [i]]).all(axis=0)
+    return same if rows.tosses is None else same & (rows.tosses == rows.tosses[i])

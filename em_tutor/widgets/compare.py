@@ -1,0 +1,24 @@
+"""`compare`: runs side by side on one timeline."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from em_tutor.engine.trace import Trace
+from em_tutor.explaining.comparison import checked_runs, endings
+from em_tutor.player.films import ComparisonFilm
+from em_tutor.widgets.screen import Screen
+
+
+class Comparison(Screen):
+    def __init__(self, runs: Mapping[str, Trace]) -> None:
+        self.runs = checked_runs(runs)
+        super().__init__(ComparisonFilm(self.runs))
+
+    def __repr__(self) -> str:
+        return repr(endings(self.runs))
+
+
+def compare(runs: Mapping[str, Trace]) -> Comparison:
+    """Named runs on one timeline, with their ℓ curves together and a table of their endings."""
+    return Comparison(runs)

@@ -1,0 +1,87 @@
+"""Stock controls, dressed the same everywhere."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import ipywidgets
+
+from em_tutor.markup import render
+
+
+def row(*controls: ipywidgets.Widget) -> ipywidgets.HBox:
+    return ipywidgets.HBox(controls, layout={"flex_flow": "row wrap", "align_items": "center"})
+
+
+def labelled(control: type, description: str, width: str = "auto", **options: Any) -> Any:
+    """A stock control whose label is never cut short."""
+    style, layout = {"description_width": "initial"}, {"width": width, "margin": "2px 12px 2px 2px"}
+    # ipywidgets 7 would read a label as HTML, and any version reads $…$ as a formula.
+    plain = description.translate(str.maketrans("<>$\\", "‹›＄＼"))
+    return control(description=plain, style=style, layout=layout, **options)
+
+
+def button(description: str, action: Callable[[], object], **options: Any) -> ipywidgets.Button:
+    made = ipywidgets.Button(description=description, layout={"width": "auto"}, **options)
+    made.on_click(lambda _: action())
+    return made
+
+
+def is_at(slider: ipywidgets.FloatSlider, value: float) -> bool:
+    """A browser snaps a slider to its nearest notch and reports that as a change. It is none."""
+    return abs(slider.value - min(max(value, slider.min), slider.max)) <= 0.501 * slider.step
+
+
+def set_visible(control: ipywidgets.Widget, visible: bool) -> None:
+    control.layout.display = None if visible else "none"
+
+
+def discard(widget: ipywidgets.Widget) -> None:
+    """Close a widget and all that it is made of. ipywidgets keeps every open one for ever."""
+    parts = [getattr(widget, name, None) for name in ("layout", "style")]
+    for part in [*getattr(widget, "children", ()), *parts]:
+        if isinstance(part, ipywidgets.Widget):
+            discard(part)
+    widget.close()
+
+
+class Message(ipywidgets.HTML):
+    """A line of text, which takes no room when there is nothing to say."""
+
+    def say(self, text: str = "", kind: str = "note", lead: str = "") -> None:
+        self.value = render("message.html", text=text, kind=kind, lead=lead) if text else ""
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Show a refusal here, in place of a traceback that nobody would see."""
+        try:
+            yield
+        except (ValueError, OSError) as error:
+            self.say(str(error), "error", "Not done.")
+        else:
+            self.say()
+
+
+class Wiring:
+    """Calls actions when the learner changes controls, but not when an action does."""
+
+    def __init__(self) -> None:
+        self.busy = False
+
+    def on(self, control: ipywidgets.Widget, action: Callable[[], object]) -> None:
+        def changed(_: Any) -> None:
+            if not self.busy:
+                with self.muted():
+                    action()
+
+        control.observe(changed, "value")
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        before, self.busy = self.busy, True
+        try:
+            yield
+        finally:
+            self.busy = before

@@ -1,0 +1,39 @@
+"""`hunt`: look for the maximum of the likelihood by hand."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from em_tutor.engine.fit import fit_quietly
+from em_tutor.explaining.narrators import narrator_for
+from em_tutor.models.model import Model, Slot
+from em_tutor.player.hunt_film import HuntFilm
+from em_tutor.widgets.controls import Message, Wiring
+from em_tutor.widgets.dials import Dials
+from em_tutor.widgets.screen import Screen
+
+
+class Hunt(Screen):
+    def __init__(self, model: Model, data: Any) -> None:
+        self.problem, self.dials = Message(), Dials(Wiring(), self._turned)
+        finished = fit_quietly(model, data)
+        self.data, self.top = finished.data, finished[-1].log_likelihood
+        self.tries: list[float] = []
+        super().__init__(self._try(model))
+        self.children = [self.dials, self.problem, self.player]
+
+    def _try(self, model: Model) -> HuntFilm:
+        narrator = narrator_for(fit_quietly(model, self.data, iterations=0))
+        self.model = model
+        self.tries.append(narrator.trace[0].log_likelihood)
+        self.dials.show(narrator)
+        return HuntFilm(narrator, self.tries, self.top)
+
+    def _turned(self, slot: Slot, value: float) -> None:
+        with self.problem.explaining():
+            self.player.show(self._try(self.model.changed(slot, value)))
+
+
+def hunt(model: Model, data: Any) -> Hunt:
+    """Sliders for the parameters, with ℓ as the score. `.model` is the latest try."""
+    return Hunt(model, data)

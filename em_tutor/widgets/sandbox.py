@@ -1,0 +1,168 @@
+"""`sandbox`: change the start or the data, and see the run again at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import Any
+
+import ipywidgets
+
+from em_tutor.data import Data
+from em_tutor.engine import playground
+from em_tutor.engine.fit import fit_quietly
+from em_tutor.engine.trace import Trace
+from em_tutor.explaining.narrators import narrator_for
+from em_tutor.models.model import Model, Slot
+from em_tutor.player.films import RunFilm
+from em_tutor.widgets.controls import Message, Wiring, button, labelled, row, set_visible
+from em_tutor.widgets.dials import Dials
+from em_tutor.widgets.screen import Screen
+
+MOST_COMPONENTS = 8
+
+
+class Sandbox(Screen):
+    trace: Trace  # the current run
+
+    def __init__(self, model: Model, data: Any, hold: Iterable[str] = ()) -> None:
+        self.trace = fit_quietly(model, data, hold=hold)
+        self.family, self.seeds = type(model), count(1)
+        self.truth: Model | None = None
+        self.wiring = wiring = Wiring()
+        self.dials = Dials(wiring, self._turned)
+        self.problem, self.code, self.revealed = Message(), Message(), Message()
+        self.values = labelled(ipywidgets.Text, "Data", "auto", continuous_update=False)
+        self.values.layout.flex = "1 1 300px"
+        self.frequencies = labelled(
+            ipywidgets.Text, "Frequencies", "300px", continuous_update=False
+        )
+        self.tosses = labelled(ipywidgets.IntText, "Tosses", "125px")
+        most = max(MOST_COMPONENTS, model.k)
+        self.k = labelled(ipywidgets.BoundedIntText, "K", "80px", min=1, max=most)
+        self.shuffle = button("New random start", self._attempt(self._new_start))
+        self.simulate = button("Simulate from a hidden truth", self._attempt(self._new_truth))
+        self.reveal = button("Reveal the truth", self._reveal)
+        film = self._follow(None)
+        super().__init__(film, film.last)
+        for control in (self.values, self.frequencies):
+            wiring.on(control, self._attempt(self._new_values))
+        wiring.on(self.tosses, self._attempt(self._new_tosses))
+        wiring.on(self.k, self._attempt(self._new_k))
+        hint = Message()
+        if film.narrator.plotted_in_pairs and self.data.width > 1:
+            self.player.on_click(self._clicked)
+            hint.say("Click the scatter to place the chosen component's mean.")
+        self.children = [
+            row(self.values, self.frequencies, self.tosses, self.k, self.shuffle),
+            self.dials,
+            self.problem,
+            self.player,
+            row(self.simulate, self.reveal, hint),
+            self.revealed,
+            self.code,
+        ]
+
+    @property
+    def data(self) -> Data:
+        return self.trace.data
+
+    @property
+    def start(self) -> Model:
+        return self.trace[0].model
+
+    def _attempt(self, change: Callable[[], None]) -> Callable[[], None]:
+        def attempt() -> None:
+            with self.problem.explaining():
+                change()
+
+        return attempt
+
+    def _refit(self, start: Model, data: Data, truth: Model | None) -> None:
+        hold = [name for name in self.trace.hold if name in start.parameters]
+        before, self.trace = self.trace, fit_quietly(start, data, hold=hold)
+        if truth is not self.truth:
+            self.revealed.say()
+        self.truth, at_the_end = truth, self.position == self.film.last
+        film = self._follow(before)
+        self.player.show(film, film.last if at_the_end else None)
+
+    def _follow(self, ghost: Trace | None) -> RunFilm:
+        """Bring every control into line with the current run."""
+        narrator, data = narrator_for(self.trace), self.data
+        typed = playground.can_be_typed(data)
+        self.dials.show(narrator)
+        with self.wiring.muted():
+            self.values.value = (
+                playground.as_text(data.x) if typed else f"{data!r}: too long to edit"
+            )
+            if typed and data.frequencies is not None:
+                self.frequencies.value = playground.as_text(data.frequencies)
+            self.tosses.value, self.k.value = narrator.tosses_per_round or 1, self.start.k
+        self.values.disabled, self.reveal.disabled = not typed, self.truth is None
+        set_visible(self.frequencies, typed and data.frequencies is not None)
+        set_visible(self.tosses, narrator.tosses_per_round is not None)
+        self.code.say(playground.as_code(self.trace), "code", "This run:")
+        return RunFilm(narrator, ghost=ghost)
+
+    def _turned(self, slot: Slot, value: float) -> None:
+        with self.problem.explaining():
+            self._refit(self.start.changed(slot, value), self.data, self.truth)
+
+    def _clicked(self, panel: int, across: float, up: float) -> None:
+        """A click on the scatter moves the chosen component's mean there."""
+        if panel == 0:
+            with self.problem.explaining():
+                start, k = self.start, self.dials.component.value
+                for column, value in enumerate((across, up)):
+                    slot = start.slot("means", (k, column))
+                    start = start.changed(slot, round(value, self.dials.dials[slot.name].decimals))
+                self._refit(start, self.data, self.truth)
+
+    def _typed(self) -> Data:
+        """The data as the boxes have them now, even if an earlier try at them was refused."""
+        data, tosses = self.data, self.data.tosses
+        if self.tosses.layout.display is None:
+            tosses = self.tosses.value if self.tosses.value != 1 else None
+        if self.values.disabled:
+            return data.replacing(data.x, tosses, data.frequencies)
+        counted = data.frequencies is not None
+        frequencies = playground.from_text(self.frequencies.value, 1) if counted else None
+        x = playground.from_text(self.values.value, data.width)
+        return data.replacing(x, tosses, frequencies)
+
+    def _new_values(self) -> None:
+        self._refit(self.start, self._typed(), None)
+
+    def _new_tosses(self) -> None:
+        if self.truth:
+            self._simulate(self.truth)
+        else:
+            self._new_values()
+
+    def _new_k(self) -> None:
+        self._guess(self.k.value, "k-means++")
+
+    def _new_start(self) -> None:
+        self._guess(self.start.k, "random")
+
+    def _guess(self, k: int, method: str) -> None:
+        start = self.family.for_k(k).guess(self.data, k, next(self.seeds), method)
+        self._refit(playground.tidy(start), self.data, self.truth)
+
+    def _new_truth(self) -> None:
+        self._simulate(playground.hidden_truth(self.start, self.data, next(self.seeds)))
+
+    def _simulate(self, truth: Model) -> None:
+        tosses = self.tosses.value if self.tosses.layout.display is None else None
+        data = playground.simulated(truth, tosses, next(self.seeds))
+        self._refit(self.start, self.data.replacing(data.x, data.tosses, None), truth)
+
+    def _reveal(self) -> None:
+        found = f"EM found {self.trace.model!r}, perhaps in another order."
+        self.revealed.say(f"{self.truth!r}. {found}", lead="The truth:")
+
+
+def sandbox(model: Model, data: Any, hold: Iterable[str] = ()) -> Sandbox:
+    """A replay whose start, data and K can be changed. `.trace` is the current run."""
+    return Sandbox(model, data, hold)

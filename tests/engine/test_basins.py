@@ -1,0 +1,43 @@
+"""The basin map against brute force: a separate `fit` from each start."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import em_tutor as em
+from em_tutor.engine.survey import GRID, Survey
+from tests.examples import FIVE, THREES, gaussians, quietly
+
+FAITHFUL = em.datasets.old_faithful()
+THREE_GROUPS = np.add.outer([0, 5, 13], [-1, -0.3, 0.4, 1]).ravel()
+PLANES = {
+    "mirror peaks": (em.ThreeCoins(0.3, 0.6, 0.3), THREES, None),
+    "weight and coin": (em.ThreeCoins(0.3, 0.6, 0.3), THREES, ["pi", "q"]),
+    "ridge": (em.ThreeCoins(0.5, 0.6, 0.3), FIVE, None),
+    "local optima": (gaussians([2, 9], 2), THREE_GROUPS, None),
+    "collapse": (gaussians([2, 6], 1), [1, 2, 3, 4, 10, 5.5, 6], ["means[1]", "covariances[1]"]),
+    "two columns": (em.GaussianMixture.guess(FAITHFUL), FAITHFUL, ["means[0, 0]", "means[0, 1]"]),
+}
+
+
+@pytest.mark.parametrize("name", PLANES)
+def test_each_start_is_given_its_own_height_and_ending(name):
+    model, data, over = PLANES[name]
+    survey = Survey.of(em.fit(model, data, iterations=0), over)
+    labels = survey.basins.labels.reshape(GRID, GRID)
+    for row, column in np.random.default_rng(0).integers(GRID, size=(60, 2)):
+        start = model.changed(survey.plane[0], survey.grid[0][column])
+        trace = quietly(start.changed(survey.plane[1], survey.grid[1][row]), data)
+        ending = survey.basins.endings[labels[row, column]]
+        assert survey.surface[row, column] == approx(trace[0].log_likelihood)
+        assert ending.kind == trace.verdict.kind
+        if ending.kind == "converged":
+            assert ending.model.responsibilities(data) == approx(
+                trace[-1].responsibilities, abs=1e-3
+            )
+
+
+def test_the_diagonal_is_the_saddle_between_two_mirror_basins():
+    found = Survey.of(em.fit(em.ThreeCoins(0.5, 0.6, 0.3), THREES, iterations=0), None).basins
+    assert [ending.kind for ending in found.endings] == ["converged", "converged", "saddle"]
+    assert np.bincount(found.labels).tolist() == [4950, 4950, 100]

@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from pytest import approx
+
+import em_tutor as em
+from tests.examples import GROUPS, THREES, classes, gaussians, quietly, saxony
+from tests.player.legible import assert_legible
+from tests.widgets.seen import words
+
+FAITHFUL = em.datasets.old_faithful()
+
+
+@pytest.fixture
+def coins():
+    return em.sandbox(em.ThreeCoins(0.5, 0.6, 0.3), THREES)
+
+
+def assert_code_reproduces(box):
+    code = words(box.code).removeprefix("This run: ")
+    again = eval(
+        code.replace("em.fit", "quietly"), {"em": em, "quietly": quietly, "data": box.data}
+    )
+    assert again.log_likelihoods.tolist() == box.trace.log_likelihoods.tolist()
+
+
+def test_a_slider_refits_and_leaves_the_last_run_as_a_ghost(coins):
+    before = coins.trace
+    coins.dials.dials["p"].slider.value = 0.1
+    assert coins.trace == em.fit(em.ThreeCoins(0.5, 0.1, 0.3), THREES)
+    assert coins.film.scene.ghost is before
+    assert coins.dials.dials["p"].box.value == 0.1
+    assert "converged" in words(coins)
+    assert_legible(coins.film, coins.position)
+
+
+@pytest.mark.parametrize(
+    "control, value, message",
+    [
+        (lambda box: box.dials.dials["q"].box, 1.5, "q is 1.5, but a probability lies between"),
+        (lambda box: box.dials.dials["pi"].box, -1, "pi is -1"),
+        (lambda box: box.values, "0, 1, two", "x[2] is 'two'"),
+        (lambda box: box.values, "", "x is empty"),
+        (lambda box: box.tosses, 2, "x[3] is 3, but that round has only 2 tosses"),
+        (lambda box: box.k, 7, "only 4 distinct rows"),
+    ],
+)
+def test_an_invalid_entry_is_explained_and_the_last_good_run_stays(coins, control, value, message):
+    trace, film = coins.trace, coins.film
+    control(coins).value = value
+    assert message in words(coins)
+    assert coins.trace is trace and coins.film is film
+    coins.shuffle.click()
+    assert "Not done" not in words(coins) and coins.trace is not trace
+
+
+def test_a_slider_that_snaps_to_its_notch_does_not_change_the_start():
+    box = em.sandbox(em.ThreeCoins(0.5, 2 / 3, 1 / 3), THREES)
+    box.dials.dials["p"].slider.value = 0.67  # what the browser reports on first drawing it
+    assert box.trace[0].model.p == 2 / 3
+
+
+def test_data_that_needed_more_tosses_are_taken_once_there_are(coins):
+    coins.values.value = "0 1 5 5"
+    coins.tosses.value = 5
+    assert coins.trace.data == em.Data([0, 1, 5, 5], tosses=5)
+
+
+def test_k_can_leave_two_and_come_back(coins):
+    coins.k.value = 3
+    assert isinstance(coins.trace.model, em.CoinMixture) and len(coins.trace.model.probs) == 3
+    coins.dials.dials["weights[0]"].box.value = 0.6
+    assert coins.trace[0].model.weights == approx([0.6, 0.2, 0.2])
+    coins.k.value = 2
+    assert isinstance(coins.trace.model, em.ThreeCoins)
+
+
+def test_a_hidden_truth_stays_hidden_until_it_is_revealed(coins):
+    coins.tosses.value = 40
+    coins.simulate.click()
+    assert repr(coins.truth) not in words(coins)
+    found, true = coins.trace.model, coins.truth
+    assert sorted([found.p, found.q]) == approx(sorted([true.p, true.q]), abs=0.06)
+    coins.reveal.click()
+    assert f"The truth: {true!r}" in words(coins)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: (em.ThreeCoins(0.5, 2 / 3, 1 / 3), THREES),
+        lambda: (saxony()[0].model, saxony().data),
+        lambda: (em.CoinMixture.guess(classes(4)), classes(4)),
+        lambda: (gaussians([2, 9], 4), GROUPS),
+        lambda: (em.GaussianMixture.guess(FAITHFUL), FAITHFUL),
+    ],
+)
+def test_the_code_on_show_reproduces_the_run_after_any_change(make):
+    box = em.sandbox(*make())
+    assert_code_reproduces(box)
+    for change in (box.shuffle.click, box.simulate.click, lambda: setattr(box.k, "value", 3)):
+        before = box.trace
+        change()
+        assert box.trace is not before and "Not done" not in words(box)
+        assert_code_reproduces(box)
+
+
+def test_a_click_on_the_scatter_places_the_chosen_mean():
+    box = em.sandbox(em.GaussianMixture.guess(FAITHFUL), FAITHFUL)
+    box.dials.component.label = "component 2"
+    board = box.film.board()
+    to_figure = board.panels[0].ax.transData + board.figure.transFigure.inverted()
+    across, up = to_figure.transform((3.0, 90.0))
+    box.player._handle_custom_msg({"click": [across, 1 - up]}, [])
+    assert box.trace[0].model.means[1] == approx([3, 90])
+
+
+def test_the_hunt_says_when_the_maximum_is_found():
+    hunt = em.hunt(em.GaussianMixture([1], [0], [1]), [2, 4, 4, 5, 7, 8])
+    hunt.dials.dials["means[0]"].box.value = 5
+    assert "your best yet" in words(hunt)
+    hunt.dials.dials["covariances[0]"].box.value = 4
+    assert "within half a unit of the maximum, −12.67" in words(hunt)
+    assert np.argmax(hunt.tries) == 2
+    assert_legible(hunt.film, 0)
