@@ -7,18 +7,26 @@ from em_tutor import datasets
 from em_tutor.data import Data
 from em_tutor.engine.bound import lower_bound
 from em_tutor.engine.fit import fit
+from em_tutor.engine.online import Online
+from em_tutor.engine.penalties import L2, Smoothing
 from em_tutor.engine.restarts import restarts
-from em_tutor.engine.rules import Hard
+from em_tutor.engine.rules import Damped, Hard
 from em_tutor.engine.stops import SmallGain, SmallMove
+from em_tutor.engine.stream import stream
 from em_tutor.engine.trace import Snapshot, Trace
 from em_tutor.engine.verdict import FitWarning
 from em_tutor.explaining.explain import explain
 from em_tutor.models.coin_mixtures import CoinMixture, ThreeCoins
+from em_tutor.models.gated import Gated
 from em_tutor.models.gaussian_mixture import GaussianMixture
 from em_tutor.models.own import Mixture
+from em_tutor.models.sequence_models import HiddenMarkov, MarkovMixture
+from em_tutor.models.topic_mixture import TopicMixture
+from em_tutor.models.variational import VariationalCoins
 from em_tutor.practice.checker import check
 from em_tutor.practice.worksheets import worksheet
-from em_tutor.widgets.charted import choose_k
+from em_tutor.text import bag_of_words
+from em_tutor.widgets.charted import choose_k, cross_validate
 
 if TYPE_CHECKING:
     from em_tutor import plots
@@ -30,20 +38,31 @@ if TYPE_CHECKING:
     from em_tutor.widgets.sandbox import sandbox
 
 __all__ = [
+    "L2",
     "CoinMixture",
+    "Damped",
     "Data",
     "FitWarning",
+    "Gated",
     "GaussianMixture",
     "Hard",
+    "HiddenMarkov",
+    "MarkovMixture",
     "Mixture",
+    "Online",
     "SmallGain",
     "SmallMove",
+    "Smoothing",
     "Snapshot",
     "ThreeCoins",
+    "TopicMixture",
     "Trace",
+    "VariationalCoins",
+    "bag_of_words",
     "check",
     "choose_k",
     "compare",
+    "cross_validate",
     "datasets",
     "explain",
     "fit",
@@ -55,6 +74,7 @@ __all__ = [
     "replay",
     "restarts",
     "sandbox",
+    "stream",
     "worksheet",
 ]
 

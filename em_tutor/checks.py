@@ -74,6 +74,40 @@ def probabilities(values: Any, name: str) -> Array:
     return array
 
 
+def distributions(values: Any, name: str, shape: tuple[int | None, ...], each: str) -> Array:
+    """Probabilities of this shape (None is any size) that sum to 1 along the last axis."""
+    array = probabilities(values, name)
+    sizes = zip(array.shape, shape, strict=False)
+    if array.ndim != len(shape) or not array.size or any(b not in (a, None) for a, b in sizes):
+        wanted = " × ".join(str(size or "any number") for size in shape)
+        raise ValueError(f"{name} has shape {array.shape}, but {wanted} are due. Give {each}.")
+    totals = array.sum(axis=-1, keepdims=True)
+    for *index, _ in np.argwhere(np.abs(totals - 1) > 1e-6)[:1].tolist():
+        raise ValueError(
+            f"The {indexed(name)(tuple(index))} sum to {totals[*index, 0]:.10g}, but they must sum "
+            "to 1. Divide each by their sum."
+        )
+    return np.where(np.abs(totals - 1) < 1e-13, array, array / totals)
+
+
+def lengths(values: Any, n: int) -> Array:
+    """One length for each of n sequences or documents."""
+    array = numbers(values, "lengths")
+    refuse((array < 1) | (array % 1 != 0), array, indexed("lengths"), "it must be 1, 2, 3 …")
+    if array.shape not in ((), (n,)) or array.mean() * n > 10**8:
+        raise ValueError(
+            f"lengths has shape {array.shape} and makes {array.mean() * n:,.0f} in all. Give one "
+            f"number, or {n}, that make at most 100,000,000."
+        )
+    return np.broadcast_to(array, n).astype(int)
+
+
+def positive_or_zero(value: Any, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < np.inf:
+        raise ValueError(f"{name} is {as_typed(value)}, but it must be a number of 0 or more.")
+    return float(value)
+
+
 def whole_number(value: Any, name: str, least: int = 0, most: float = np.inf) -> int:
     if (
         isinstance(value, bool)

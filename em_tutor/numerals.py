@@ -36,7 +36,7 @@ def decimal(value: float, digits: int = 4) -> str:
 
 def score(value: float, decimals: int = 6) -> str:
     """A log-likelihood: its decimals matter equally at any size."""
-    return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−")
+    return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−").replace("inf", "∞")
 
 
 def as_typed(value: object) -> str:

@@ -60,6 +60,31 @@ def eight_bells(rows):
     return em.fit(truth, truth.sample(rows), iterations=3)
 
 
+def households(*covariates):
+    table = em.datasets.coupon_households()
+    heads, tosses = table["campaigns_redeemed"], table["campaigns_received"]
+    return em.Data(heads, tosses, covariates=table[list(covariates)])
+
+
+def alerts():
+    return em.datasets.airport_delay_alerts().groupby(["airport", "date"])["alert"].apply(list)
+
+
+def speeches():
+    return em.bag_of_words(em.datasets.roosevelt_speeches()["text"], vocabulary=300)
+
+
+def digits():
+    return em.datasets.digits_binary().drop(columns="digit")
+
+
+STICKY = [0.6, 0.4], [[0.9, 0.1], [0.2, 0.8]]
+
+
+def resampled(truth, n, options=(), **sampling):
+    return quietly(truth, truth.sample(n, **sampling), **{"iterations": 6} | dict(options))
+
+
 # One run of every shape that the explanations and the pictures have to cope with.
 RUNS = {
     "five tosses": five,
@@ -87,4 +112,38 @@ RUNS = {
     "faithful": lambda: guessed(em.GaussianMixture, em.datasets.old_faithful()),
     "penguins": lambda: guessed(em.GaussianMixture, penguins(), 3),
     "eight bells": lambda: eight_bells(20_000),
+}
+PLAIN_RUNS = list(RUNS)
+RUNS |= {
+    "gated coins": lambda: guessed(em.Gated, households("log_spend"), iterations=12),
+    "gated bells": lambda: resampled(
+        em.Gated([[0, 1, 0], [1, 0, -1]], means=[0, 4, 8], covariances=[1, 1, 2]),
+        300,
+        covariates=np.random.default_rng(0).normal(size=(300, 2)),
+    ),
+    "markov blocks": lambda: guessed(em.MarkovMixture, alerts(), iterations=12),
+    "hidden alerts": lambda: guessed(em.HiddenMarkov, alerts(), iterations=12),
+    "hidden symbols": lambda: resampled(
+        em.HiddenMarkov(*STICKY, word_probs=[[0.7, 0.2, 0.1], [0.1, 0.2, 0.7]]), 33
+    ),
+    "hidden bells": lambda: resampled(
+        em.HiddenMarkov(*STICKY, means=[0, 3], covariances=[1, 2]), 3, lengths=[90, 1, 200]
+    ),
+    "topics": lambda: guessed(em.TopicMixture, speeches(), penalty=em.Smoothing(1)),
+    "seven topics": lambda: guessed(em.TopicMixture, speeches(), 7, iterations=3),
+    "digits": lambda: guessed(em.CoinMixture, digits(), 4, iterations=8),
+    "damped": lambda: threes(rule=em.Damped(1)),
+    "l2": lambda: threes(penalty=em.L2(1)),
+    "smoothed from the edge": lambda: em.fit(
+        em.ThreeCoins(0.5, 1, 0.3), THREES, penalty=em.Smoothing(0.5, weights=1)
+    ),
+    "smoothed and damped bells": lambda: em.fit(
+        gaussians([2, 6], 4), [1, 2, 3, 4, 10], rule=em.Damped(2), penalty=em.Smoothing(1)
+    ),
+    "online coins": lambda: saxony(rule=em.Online(), iterations=150),
+    "online bells": lambda: resampled(gaussians([0, 4], 1), 900, {"rule": em.Online(5)}),
+    "online topics": lambda: guessed(
+        em.TopicMixture, speeches(), rule=em.Online(10), penalty=em.Smoothing(1), iterations=20
+    ),
+    "variational": lambda: em.fit(em.VariationalCoins([2, 2], [4, 2], [2, 4]), THREES),
 }

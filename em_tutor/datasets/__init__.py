@@ -36,3 +36,26 @@ def penguins() -> DataFrame:
     Two rows have no measurements.
     """
     return _read("penguins")
+
+
+def coupon_households() -> DataFrame:
+    """Of `campaigns_received`, how many each of 1,559 households redeemed (84.51°).
+
+    A retailer's teaching data, which may be simulated. Age, income and size are often missing.
+    """
+    return _read("coupon_households")
+
+
+def airport_delay_alerts() -> DataFrame:
+    """An hourly delay `alert` on 538 days at New York's airports; `bad_weather` is hidden truth."""
+    return _read("airport_delay_alerts")
+
+
+def roosevelt_speeches() -> DataFrame:
+    """The `text` of 83 passages by two presidents, whose `year` and `speaker` are hidden truth."""
+    return _read("roosevelt_speeches")
+
+
+def digits_binary() -> DataFrame:
+    """719 handwritten digits as 8 × 8 pixels of 0 or 1, with `digit` as the hidden truth."""
+    return _read("digits_binary")

@@ -15,13 +15,14 @@ from typing import NamedTuple
 import numpy as np
 
 from em_tutor.data import Data
-from em_tutor.engine.climb import emptied
-from em_tutor.engine.fit import CAP, fit_quietly
+from em_tutor.engine.climb import CAP, emptied
+from em_tutor.engine.fit import fit_quietly
 from em_tutor.engine.progress import progress
 from em_tutor.engine.stops import rounding
 from em_tutor.frozen import Array
 from em_tutor.models.matrices import limits_allowed, share
-from em_tutor.models.model import Held, Model
+from em_tutor.models.model import Model
+from em_tutor.models.parameters import Held
 from em_tutor.models.rows import NUMBERS_IN_A_BLOCK, Rows
 
 TRACK = 0.005  # two runs share a track if every parameter agrees to this share of its scale

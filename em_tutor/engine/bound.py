@@ -9,7 +9,6 @@ import numpy as np
 from scipy.special import entr
 
 from em_tutor import checks
-from em_tutor.data import Data
 from em_tutor.frozen import Array
 from em_tutor.markup import Table, Tabled
 from em_tutor.models.matrices import limits_allowed
@@ -42,28 +41,37 @@ class Bound(Tabled):
         return Table("F = Q + entropy, and ℓ = F + gap", header, [list(map(score, values))])
 
 
+def has_bound(model: Model) -> bool:
+    return model.switch.independent and not model.switch.may_empty
+
+
 def lower_bound(model: Model, data: Any, responsibilities: Any) -> Bound:
     """The bound on `model`'s ℓ under any responsibilities, right or wrong.
 
     They are n × K. With two components, n values for the first will do.
     """
     checks.instance(model, Model, "model", "ThreeCoins(pi=0.5, p=0.6, q=0.3)")
-    data = Data.of(data)
+    if not has_bound(model):
+        raise ValueError(
+            f"The bound of {type(model).__name__} needs more than each row's responsibilities. "
+            "Use a mixture, or for VariationalCoins read the snapshots' objective."
+        )
+    data = model.read(data)
+    rows = model.rows_of(data)
     model.responsibilities(data)  # refuses data that do not suit the model
     shares = checks.probabilities(responsibilities, "responsibilities")
     if shares.ndim == 1 and model.k == 2:
         shares = np.column_stack([shares, 1 - shares])
-    if shares.shape != (len(data), model.k):
+    if shares.shape != (len(rows), model.k):
         raise ValueError(
             f"responsibilities has shape {np.shape(responsibilities)}, but there are "
-            f"{count(len(data), 'row')} and {count(model.k, 'component')}. Give one row of "
+            f"{count(len(rows), 'row')} and {count(model.k, 'component')}. Give one row of "
             f"{model.k} for each observation."
         )
     totals = shares.sum(axis=1)
     mend = "each row must sum to 1. Divide it by its sum."
     place = checks.indexed("The sum of responsibilities")
     checks.refuse(np.abs(totals - 1) > 1e-6, totals, place, mend)
-    rows = Rows.of(data)
     return bound(model, rows.occurring(), (shares.T / totals)[:, rows.counts > 0])
 
 
@@ -73,10 +81,9 @@ def bound(model: Model, rows: Rows, shares: Array) -> Bound:
     q, log_likelihood, done = 0.0, 0.0, 0
     for block in rows.blocks(model.k):
         own, done = shares[:, done : done + len(block)], done + len(block)
-        log_density = model.emission.log_density(block)
-        log_joint = model.switch.log_joint(log_density)
+        log_joint = model.log_joint(block)
         q += block.total(np.where(own > 0, own * log_joint, 0)).sum()
-        log_likelihood += block.total(model.switch.infer(log_density)[1]).sum()
+        log_likelihood += block.total(model.infer(block)[1]).sum()
     return Bound(float(q), float(rows.total(entr(shares)).sum()), float(log_likelihood))
 
 

@@ -41,7 +41,7 @@ class Choice(Tabled):
                 continue
             trace = fits[k]
             note = "; ".join(filter(None, ["lowest BIC" * (trace is self.best), remark(trace)]))
-            height, bic = score(trace.log_likelihoods[-1], 2), score(trace.bic, 2)
+            height, bic = score(trace[-1].log_likelihood, 2), score(trace.bic, 2)
             rows.append([str(k), height, str(trace.free_parameters), bic, trace.verdict.kind, note])
         header = ["K", "ℓ", "parameters", "BIC", "verdict", "note"]
         return Table("BIC = parameters × ln n − 2ℓ. Lower is better.", header, rows)

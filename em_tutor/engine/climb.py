@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from em_tutor.engine.rules import Plain, Step, StepFailed
-from em_tutor.engine.stops import Settled, still_moving
+from em_tutor.engine.rules import Plain, Problem, Step, StepFailed
+from em_tutor.engine.stops import Settled, Stop, gain_to_come, still_moving
 from em_tutor.frozen import Array
 from em_tutor.models.matrices import TINY
-from em_tutor.models.model import Expectation, Held, Model
+from em_tutor.models.model import Expectation, Model
 from em_tutor.models.rows import Rows
+from em_tutor.numerals import decimal
 
 SETTLED = Settled()
+CAP = 10_000
 
 
 def emptied(expected: Expectation) -> Array:
@@ -28,14 +30,14 @@ class Climb:
     """A run in progress. Iterate over it to advance it, one snapshot at a time."""
 
     start: Model
-    rows: Rows
+    problem: Problem
     rule: Plain
-    held: Held
 
     models: list[Model] = field(default_factory=list)
+    scored_at: list[int] = field(default_factory=list)  # the snapshots whose scores are known
     log_likelihoods: list[float] = field(default_factory=list)
     objectives: list[float] = field(default_factory=list)
-    last: Step = field(init=False)
+    last: Step = field(init=False)  # the latest of those
     settled_at: float | None = None  # the objective when the default stop was met, if it holds
     fell_at: int | None = None  # the first step that lowered the objective
     wreck: Model | None = None  # the step after the last, if it could not be recorded
@@ -43,36 +45,51 @@ class Climb:
 
     def __iter__(self) -> Iterator[int]:
         """Yields t after each snapshot. Ends only if no further step is possible."""
+        rows, held, may_empty = self.rows, self.problem.held, self.start.switch.may_empty
         for t, step in enumerate(self._steps()):
-            if t and (
-                len(step.model.collapsed(self.rows, self.held)) or not math.isfinite(step.objective)
-            ):
+            if t and (len(step.model.collapsed(rows, held)) or not self._finite(step)):
                 self.wreck = step.model
                 return
-            self._record(step)
+            self.models.append(step.model)
+            self._record(step, t)
             yield t
-            if np.count_nonzero(emptied(step.expected)):
+            if np.count_nonzero(emptied(step.expected)) and not may_empty:
                 return
 
     def _steps(self) -> Iterator[Step]:
         try:
-            yield from self.rule.steps(self.start, self.rows, self.held)
+            yield from self.rule.steps(self.start, self.problem)
         except StepFailed as error:
             self.failure = str(error)
 
-    def _record(self, step: Step) -> None:
-        self.last = step
-        self.models.append(step.model)
-        self.log_likelihoods.append(float(step.expected.log_likelihood))
-        self.objectives.append(step.objective)
-        if len(self.models) < 2:
+    def _finite(self, step: Step) -> bool:
+        return math.isfinite(step.log_likelihood)
+
+    def _record(self, step: Step, t: int) -> None:
+        self._keep_scores(step, t)
+        if not t:
             return
         lost = self.objectives[-2] - step.objective
         if lost > 0 and lost > self.slack and self.fell_at is None:
-            self.fell_at = len(self.models) - 1
+            self.fell_at = t
         if self.settled_at is None or step.objective > self.settled_at + self.slack:
             met = SETTLED.met(self.models, self.objectives, self.rows.size)
             self.settled_at = step.objective if met else None
+
+    def _keep_scores(self, step: Step, t: int) -> None:
+        self.last = step
+        self.log_likelihoods.append(step.log_likelihood)
+        self.objectives.append(step.objective)
+        self.scored_at.append(t)
+
+    @property
+    def rows(self) -> Rows:
+        return self.problem.rows
+
+    @property
+    def cap(self) -> int:
+        """The most steps that it takes unless asked for more."""
+        return CAP
 
     @property
     def slack(self) -> float:
@@ -80,12 +97,40 @@ class Climb:
         tosses = 0 if self.rows.tosses is None else self.rows.total(self.rows.tosses)
         return 1e-8 * self.rows.size + 1e-11 * abs(self.objectives[-1]) + 1e-14 * float(tosses)
 
+    def meets(self, stop: Stop | None) -> bool:
+        """Whether the run should end here, under this stop or the default."""
+        if stop is None or len(self.models) < 2:
+            return self.settled_at is not None
+        return stop.met(self.models, self.objectives, self.rows.size)
+
+    def score_the_last(self) -> None:
+        """Make sure that the last snapshot has its scores. Here every one has."""
+
     def at_rest(self) -> bool:
         """Whether the default stop is met, or one more step would move nothing."""
         if self.settled_at is not None:
             return True
-        following = self.last.model.maximise(self.last.expected, self.held)
+        model = self.last.model
+        following = self.problem.maximise(model, self.rule.counts(model, self.last.expected))
+        collapsing = len(following.collapsed(self.rows, self.problem.held))
+        return not collapsing and not still_moving(model, following).any()
+
+    def summit(self) -> Climb:
+        """A run that is at rest where this one has settled, for a verdict to probe."""
+        return self
+
+    def what_is_left(self) -> str:
+        left = gain_to_come(self.objectives, self.rows.size)
+        advice = "To go on, fit again from trace.model."
+        if 0 < left < math.inf:
+            return (
+                f"If its gains keep shrinking as they have, about {decimal(left, 2)} is still "
+                f"to come; they may not. {advice}"
+            )
+        if len(self.objectives) < 2:
+            return advice
+        gain = max(self.objectives[-1] - self.objectives[-2], 0)
         return (
-            not len(following.collapsed(self.rows, self.held))
-            and not still_moving(self.last.model, following).any()
+            f"The last iteration gained {decimal(gain, 2)}, and the gains have not been shrinking "
+            f"steadily, so far more may be still to come. {advice}"
         )

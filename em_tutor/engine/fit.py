@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,21 @@ import numpy as np
 from em_tutor import checks
 from em_tutor.data import Data
 from em_tutor.engine.climb import Climb
+from em_tutor.engine.online import Online
+from em_tutor.engine.online_climb import OnlineClimb
+from em_tutor.engine.penalties import Penalty
 from em_tutor.engine.progress import progress
-from em_tutor.engine.rules import Plain
+from em_tutor.engine.rules import Plain, Problem
 from em_tutor.engine.stops import Stop
 from em_tutor.engine.trace import Trace
 from em_tutor.engine.verdict import FitWarning, interrupted, judge
 from em_tutor.models.model import Model
 from em_tutor.numerals import count
 
-CAP = 10_000
 MOST_ITERATIONS = 1_000_000
+MOST_NUMBERS = 100_000_000  # in all the snapshots of one trace
+CAPPED = "The run reached the cap"
+VARIATIONAL = "Variational EM has its own prior and its own steps. Set its priors instead."
 
 
 def fit(
@@ -29,6 +35,7 @@ def fit(
     data: Any,
     *,
     rule: Plain | None = None,
+    penalty: Penalty | None = None,
     hold: Iterable[str] = (),
     stop: Stop | None = None,
     iterations: int | None = None,
@@ -38,72 +45,89 @@ def fit(
     `hold` names parameters to keep fixed. The run ends when it has settled, or when `stop` is
     met, or after exactly `iterations` steps. A component that collapses or empties ends it early.
     """
-    trace = fit_quietly(model, data, rule=rule, hold=hold, stop=stop, iterations=iterations)
-    warn_about(trace, iterations)
+    trace = fit_quietly(model, data, rule, penalty, hold, stop, iterations)
+    warn_about(trace)
     return trace
 
 
-def warn_about(trace: Trace, iterations: int | None) -> None:
+def warn_about(trace: Trace) -> None:
     """Make sure that a script cannot miss a bad ending. The warning points at the user's call."""
-    capped = trace.verdict.kind == "unfinished" and iterations is None and len(trace) > CAP
-    if capped or trace.verdict.kind == "saddle" or not trace.verdict.usable:
-        warnings.warn(repr(trace.verdict), FitWarning, stacklevel=3)
+    verdict = trace.verdict
+    if verdict.kind == "saddle" or not verdict.usable or verdict.message.startswith(CAPPED):
+        warnings.warn(repr(verdict), FitWarning, stacklevel=3)
 
 
 def fit_quietly(
     model: Model,
     data: Any,
-    *,
     rule: Plain | None = None,
+    penalty: Penalty | None = None,
     hold: Iterable[str] = (),
     stop: Stop | None = None,
     iterations: int | None = None,
 ) -> Trace:
     """`fit` without its warnings, for callers that show the verdict themselves."""
-    _check_options(model, rule, stop, iterations)
-    data = Data.of(data)
+    check_pairing(model, rule, penalty)
+    room = MOST_NUMBERS // sum(array.size for array in model.arrays.values())
+    _check_ending(stop, iterations, min(room, MOST_ITERATIONS))
+    data = model.read(data)
     hold = tuple(hold) if isinstance(hold, Iterable) and not isinstance(hold, str) else (hold,)
-    rows, held = model.arrange(data), model.holding(hold)
-    model.emission.check_learnable(data, rows, held)
-    climb = Climb(model, rows, rule or Plain(), held)
+    problem = Problem(model.arrange(data), model.holding(hold), penalty)
+    model.emission.check_learnable(data, problem.rows, problem.held)
+    climb = Climb(model, problem, rule or Plain())
+    if isinstance(rule, Online):
+        batched = replace(problem, rows=model.rows_of(data))
+        climb = OnlineClimb(model, batched, rule, whole=problem, watching=iterations is None)
     try:
-        verdict = judge(climb, data, _run(climb, data, stop, iterations))
+        ended_by = _run(climb, data, stop, iterations, min(climb.cap, room))
+        climb.score_the_last()
+        verdict = judge(climb, data, ended_by)
     except KeyboardInterrupt:
-        if not climb.objectives:
+        if not climb.scored_at:
             raise
-        verdict = interrupted(len(climb.objectives) - 1)
-    whole = len(climb.objectives)  # an interrupt can land in the middle of recording a step
-    scores = np.array(climb.log_likelihoods[:whole]), np.array(climb.objectives)
-    return Trace(model.stack(climb.models[:whole]), *scores, data, climb.rule, hold, verdict)
+        climb.score_the_last()
+        verdict = interrupted(climb.scored_at[-1])
+    known = len(climb.scored_at)  # an interrupt can land in the middle of recording a step
+    scores = np.array([climb.log_likelihoods[:known], climb.objectives[:known]])
+    run = model.stack(climb.models[: climb.scored_at[-1] + 1])
+    return Trace(run, np.array(climb.scored_at), scores, data, climb.rule, penalty, hold, verdict)
 
 
-def _run(climb: Climb, data: Data, stop: Stop | None, iterations: int | None) -> str:
+def _run(climb: Climb, data: Data, stop: Stop | None, iterations: int | None, cap: int) -> str:
     """Advance the climb to its end, and say what ended it."""
     with progress(iterations, "it") as report:
         for t in climb:
             report(t)
-            if t == 0 and not math.isfinite(climb.objectives[0]):
+            if t == 0 and not math.isfinite(climb.log_likelihoods[0]):
                 climb.start.responsibilities(data)  # names the observation that is impossible
             if iterations is not None:
                 if t == iterations:
                     return f"The run ended after the {count(t, 'iteration')} you asked for"
-            elif climb.fell_at or (not stop and climb.settled_at is not None):
-                break
-            elif stop and t and stop.met(climb.models, climb.objectives, climb.rows.size):
+            elif climb.fell_at or climb.meets(stop):
                 return f"{stop!r} ended the run after {count(t, 'iteration')}"
-            elif t == CAP:
+            elif t == cap:
                 break
-    return f"The run reached the cap of {CAP:,} iterations"
+    return f"{CAPPED} of {count(cap, 'iteration')}"
 
 
-def _check_options(model: Any, rule: Any, stop: Any, iterations: Any) -> None:
+def check_pairing(model: Any, rule: Any, penalty: Any) -> None:
+    """Refuse, with the reason, a model, rule and penalty that make no sense together."""
     checks.instance(model, Model, "model", "ThreeCoins(pi=0.5, p=0.6, q=0.3)")
-    if rule is not None:
-        checks.instance(rule, Plain, "rule", "Hard()")
+    options = (rule, Plain, "rule", "Hard()"), (penalty, Penalty, "penalty", "Smoothing(1)")
+    for option, kind, name, example in options:
+        if option is not None:
+            checks.instance(option, kind, name, example)
+            own_prior = model.switch.may_empty and type(option) is not Plain
+            if reason := VARIATIONAL if own_prior else option.objection(model):
+                names = f"{type(option).__name__} cannot be used with {type(model).__name__}"
+                raise ValueError(f"{names}. {reason}")
+
+
+def _check_ending(stop: Any, iterations: Any, most: int) -> None:
     if stop is not None:
         checks.instance(stop, Stop, "stop", "SmallGain(1e-6)")
     if iterations is not None:
-        checks.whole_number(iterations, "iterations", 0, MOST_ITERATIONS)
+        checks.whole_number(iterations, "iterations", 0, most)
         if stop is not None:
             raise ValueError(
                 f"iterations={iterations} asks for exactly that many steps, but {stop!r} would "

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from em_tutor import checks
 from em_tutor.data import Data
 from em_tutor.engine.trace import Trace
 from em_tutor.frozen import Array
@@ -15,6 +16,16 @@ from em_tutor.models.weights import Weights
 
 MOST_TYPED = 400  # numbers
 SIMULATED_ROWS = 100
+
+
+def check_adjustable(model: Model, widget: str) -> None:
+    """Dials need parameters that can each be set on its own, under fixed weights."""
+    checks.instance(model, Model, "model", "ThreeCoins(pi=0.5, p=0.6, q=0.3)")
+    if "weights" not in model.arrays or model.emission.usual_length:
+        raise ValueError(
+            f"{widget} is for mixtures of coins, of Gaussians or of your own family, not for "
+            f"{type(model).__name__}. Use replay, restarts or compare."
+        )
 
 
 def can_be_typed(data: Data) -> bool:

@@ -13,6 +13,8 @@ import numpy as np
 from em_tutor import checks
 from em_tutor.data import Data
 from em_tutor.engine.fit import fit_quietly, warn_about
+from em_tutor.engine.online import Online
+from em_tutor.engine.online_climb import NEAR_ENOUGH
 from em_tutor.engine.probes import comparable
 from em_tutor.engine.progress import progress
 from em_tutor.engine.trace import Trace
@@ -48,7 +50,7 @@ class Restarts(Tabled):
     def optima(self) -> tuple[Optimum, ...]:
         """Highest first, and then the runs that are no fit at all."""
         groups: list[list[Trace]] = []
-        for run in sorted(self.runs, key=lambda run: (not run.verdict.usable, -run.objectives[-1])):
+        for run in sorted(self.runs, key=lambda run: (not run.verdict.usable, -run[-1].objective)):
             for group in groups:
                 if _same_ending(group[0], run):
                     group.append(run)
@@ -73,13 +75,13 @@ class Restarts(Tabled):
                 f"None of the {count(len(self.runs), 'run')} gave a fit. "
                 f"The first ended as {self.runs[0].verdict!r}"
             )
-        return max((run for run in self.runs if run.verdict.usable), key=lambda r: r.objectives[-1])
+        return max((run for run in self.runs if run.verdict.usable), key=lambda r: r[-1].objective)
 
     def table(self) -> Table:
         first, rows = self.runs[0], []
         for optimum in self.optima[:MOST_LISTED]:
             trace = optimum.trace
-            height = score(trace.objectives[-1], 3) if trace.verdict.usable else "none"
+            height = score(trace[-1].objective, 3) if trace.verdict.usable else "none"
             rows.append([height, str(len(optimum.runs)), trace.verdict.kind, remark(trace)])
         notes = []
         if hidden := self.optima[MOST_LISTED:]:
@@ -90,7 +92,7 @@ class Restarts(Tabled):
         title = (
             f"{type(first.model).__name__}, K = {first.model.k}: {count(len(self.runs), 'start')}"
         )
-        return Table(title, [first.rule.objective_symbol, "runs", "verdict", "note"], rows, notes)
+        return Table(title, [first.goal.symbol, "runs", "verdict", "note"], rows, notes)
 
 
 def restarts(
@@ -102,7 +104,7 @@ def restarts(
     """
     found = restart_quietly(model, data, k, starts, seed, options)
     if found.usable:
-        warn_about(found.best, options.get("iterations"))
+        warn_about(found.best)
     return found
 
 
@@ -142,9 +144,9 @@ def _runs(
 
 def remark(trace: Trace) -> str:
     """Points out a component that rests on a handful of rows, which is often an accident."""
-    if not trace.verdict.usable or trace.model.k == 1:
+    if not trace.verdict.usable or trace.model.k == 1 or trace.model.switch.may_empty:
         return ""
-    totals = trace.rule.e_step(trace.model, trace.model.arrange(trace.data)).expected.totals
+    totals = trace.rule.e_step(trace.model, trace.problem).expected.totals
     k, handful = int(totals.argmin()), trace.model.emission.handful
     if totals[k] >= handful:
         return ""
@@ -154,7 +156,10 @@ def remark(trace: Trace) -> str:
 def _same_ending(a: Trace, b: Trace) -> bool:
     if a.verdict.kind != b.verdict.kind or not a.verdict.usable:
         return a.verdict.kind == b.verdict.kind
-    if abs(a.objectives[-1] - b.objectives[-1]) > SAME_HEIGHT * a.data.size:
+    if (
+        abs(a[-1].objective - b[-1].objective)
+        > (2 * NEAR_ENOUGH if isinstance(a.rule, Online) else SAME_HEIGHT) * a.data.size
+    ):
         return False
     return a.verdict.kind != "converged" or _difference(a, b) < SAME_SHARES
 

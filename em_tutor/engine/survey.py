@@ -10,9 +10,11 @@ import numpy as np
 
 from em_tutor.data import Data
 from em_tutor.engine.basins import Basins, basins, heights
+from em_tutor.engine.playground import check_adjustable
 from em_tutor.engine.trace import Trace
 from em_tutor.frozen import Array
-from em_tutor.models.model import Model, Slot
+from em_tutor.models.model import Model
+from em_tutor.models.parameters import Slot
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import listing
 
@@ -40,6 +42,7 @@ class Survey:
     @classmethod
     def of(cls, trace: Trace, over: Sequence[str] | None) -> Survey:
         start = trace[0].model
+        check_adjustable(start, "A landscape")
         across, up = plane_of(start, over)
         return cls(start, surveyable(start, trace.data), (across, up), trace.hold)
 

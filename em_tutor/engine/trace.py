@@ -5,16 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, overload
 
+import numpy as np
+
 from em_tutor.data import Data
-from em_tutor.engine.rules import Plain
+from em_tutor.engine.goals import Goal, goal_of
+from em_tutor.engine.penalties import Penalty
+from em_tutor.engine.progress import progress
+from em_tutor.engine.rules import Plain, Problem
 from em_tutor.engine.verdict import Verdict
 from em_tutor.frozen import Array, Frozen, freeze
 from em_tutor.markup import Table
-from em_tutor.models.model import Held, Model, Slot
-from em_tutor.models.rows import Rows
+from em_tutor.models.model import Model
+from em_tutor.models.parameters import Held, Slot
 from em_tutor.numerals import count, decimal, nested, score
 
 if TYPE_CHECKING:
@@ -29,15 +35,32 @@ class Snapshot(Frozen):
 
     iteration: int
     model: Model
-    log_likelihood: float
-    objective: float
     data: Data
     rule: Plain
+    penalty: Penalty | None = None
+    recorded: tuple[float, float] | None = None  # ℓ and the objective, unless the run was online
+
+    @cached_property
+    def _scores(self) -> tuple[float, float]:
+        if self.recorded:
+            return self.recorded
+        problem = Problem(self.model.arrange(self.data), penalty=self.penalty)
+        step = self.rule.e_step(self.model, problem)
+        return step.log_likelihood, step.objective
+
+    @property
+    def log_likelihood(self) -> float:
+        return self._scores[0]
+
+    @property
+    def objective(self) -> float:
+        """What the run climbs: ℓ, a penalised ℓ, or an ELBO."""
+        return self._scores[1]
 
     @property
     def responsibilities(self) -> Array:
         """n × K, read-only. Worked out afresh each time, so that a trace stays small."""
-        return freeze(self.rule.shares(self.model, Rows.of(self.data)).T)
+        return freeze(self.rule.shares(self.model, self.model.rows_of(self.data)).T)
 
     def __repr__(self) -> str:
         return (
@@ -46,14 +69,18 @@ class Snapshot(Frozen):
         )
 
     def _repr_html_(self) -> str:
-        shares = self.responsibilities
+        shares, plain = self.responsibilities, not self.model.rows_of(self.data).sparse
         rows = [
-            [str(i + 1), nested(self.data.x[i]), *map(decimal, shares[i])]
+            [str(i + 1), *[nested(self.data.x[i]) for _ in range(plain)], *map(decimal, shares[i])]
             for i in range(min(len(shares), SHOWN))
         ]
         notes = [f"… and {count(len(shares) - SHOWN, 'more row')}."] * (len(shares) > SHOWN)
         title = f"Snapshot {self.iteration}: {self.model!r}, ℓ = {score(self.log_likelihood)}"
-        header = ["observation", "x", *(f"γ for {name}" for name in self.model.component_names)]
+        header = [
+            "observation",
+            *["x"] * plain,
+            *(f"γ for {name}" for name in self.model.component_names),
+        ]
         return Table(title, header, rows, notes)._repr_html_()
 
 
@@ -62,15 +89,16 @@ class Trace(Frozen, Sequence[Snapshot]):
     """Every snapshot of a run, from the start at t = 0, and the verdict on how it ended."""
 
     run: Model  # every snapshot's parameters, stacked along a first axis
-    log_likelihoods: Array
-    objectives: Array
+    scored_at: Array  # the snapshots whose scores were recorded: all, unless the run was online
+    scores: Array  # their ℓ and their objective
     data: Data
     rule: Plain
+    penalty: Penalty | None
     hold: tuple[str, ...]
     verdict: Verdict
 
     def __len__(self) -> int:
-        return len(self.objectives)
+        return int(self.scored_at[-1]) + 1
 
     @overload
     def __getitem__(self, t: int) -> Snapshot: ...
@@ -81,8 +109,38 @@ class Trace(Frozen, Sequence[Snapshot]):
             return tuple(self[i] for i in range(len(self))[t])
         if not -len(self) <= t < len(self):
             raise IndexError(f"There is no snapshot {t}: this trace has 0 to {len(self) - 1}.")
-        scores = float(self.log_likelihoods[t]), float(self.objectives[t])
-        return Snapshot(int(t) % len(self), self.run.pick(t), *scores, self.data, self.rule)
+        t = int(t) % len(self)
+        place = int(np.searchsorted(self.scored_at, t))
+        recorded = tuple(self.scores[:, place].tolist()) if self.scored_at[place] == t else None
+        return Snapshot(t, self.run.pick(t), self.data, self.rule, self.penalty, recorded)
+
+    @cached_property
+    def _every_score(self) -> Array:
+        if len(self.scored_at) == len(self):
+            return self.scores
+        scores = np.empty((2, len(self)))
+        with progress(len(self), "snapshot") as report:
+            for t, snapshot in enumerate(self):
+                scores[:, t] = snapshot.log_likelihood, snapshot.objective
+                report(t)
+        return freeze(scores)
+
+    @property
+    def log_likelihoods(self) -> Array:
+        """ℓ at every snapshot. For an online run this takes a pass over the data for each."""
+        return self._every_score[0]
+
+    @property
+    def objectives(self) -> Array:
+        return self._every_score[1]
+
+    @property
+    def goal(self) -> Goal:
+        return goal_of(self.run, self.rule, self.penalty)
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.model.arrange(self.data), self.held, self.penalty)
 
     @property
     def model(self) -> Model:
@@ -100,7 +158,7 @@ class Trace(Frozen, Sequence[Snapshot]):
     @property
     def bic(self) -> float:
         """Free parameters × ln n − 2ℓ at the last snapshot. Lower is better."""
-        return self.free_parameters * math.log(self.data.size) - 2 * float(self.log_likelihoods[-1])
+        return self.free_parameters * math.log(self.problem.rows.size) - 2 * self[-1].log_likelihood
 
     def path(self, slot: Slot) -> Array:
         """One parameter at every snapshot."""
@@ -117,7 +175,7 @@ class Trace(Frozen, Sequence[Snapshot]):
     def __repr__(self) -> str:
         return (
             f"Trace({count(len(self) - 1, 'iteration')}, {self.verdict.kind}, {self.model!r}, "
-            f"log_likelihood={self.log_likelihoods[-1]:.6f})"
+            f"log_likelihood={self[-1].log_likelihood:.6f})"
         )
 
     def _repr_html_(self) -> str:
@@ -127,7 +185,7 @@ class Trace(Frozen, Sequence[Snapshot]):
             [
                 str(t),
                 *(decimal(self.path(slot)[t]) for slot in slots),
-                score(self.log_likelihoods[t]),
+                score(self[t].objective),
             ]
             for t in (steps if len(self) <= SHOWN else [*steps[:4], *steps[-2:]])
         ]
@@ -137,4 +195,6 @@ class Trace(Frozen, Sequence[Snapshot]):
         notes = [repr(self.verdict)]
         if next(islice(self.model.slots(), SHOWN, None), None):
             notes.append("trace.to_frame() has the other parameters.")
-        return Table(title, ["t", *(slot.name for slot in slots), "ℓ"], rows, notes)._repr_html_()
+        return Table(
+            title, ["t", *(slot.name for slot in slots), self.goal.symbol], rows, notes
+        )._repr_html_()

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from em_tutor.data import Data
 from em_tutor.engine import probes
 from em_tutor.engine.climb import Climb, emptied
-from em_tutor.engine.stops import gain_to_come, moves
+from em_tutor.engine.goals import goal_of
+from em_tutor.engine.stops import moves
+from em_tutor.frozen import Array
 from em_tutor.markup import render
-from em_tutor.models.model import Slot
 from em_tutor.numerals import count, decimal, score
 
 FADED = 1e-6  # a component with less than this share of the data, and under half a row, is gone
 HAND_MADE = 100  # rows; only in data this small is an exact symmetry at all likely
+TOPS = {"converged": "That is a local maximum."}
 
 
 class FitWarning(UserWarning):
@@ -45,14 +46,23 @@ def judge(climb: Climb, data: Data, stopped_by: str) -> Verdict:
     if verdict := _collapsed(climb, data) or _fell(climb) or _empty(climb):
         return verdict
     if not climb.at_rest():
-        return Verdict("unfinished", f"{stopped_by} while EM was still climbing. {_left(climb)}")
+        left = climb.what_is_left()
+        return Verdict("unfinished", f"{stopped_by} while EM was still climbing. {left}")
     if not climb.rule.soft:
         return Verdict(
             "converged",
-            f"No row changes sides any more, at ℓ = {_height(climb)}. Hard labels ignore all "
+            f"No row changes sides any more, at ℓ = {score(climb.log_likelihoods[-1], 4)}. Hard labels ignore all "
             "doubt, so plain EM from here may climb further.",
         )
-    return _faded(climb) or _kind_of_top(climb)
+    summit = climb.summit()
+    verdict = _faded(summit) or _kind_of_top(summit, len(climb.models) - 1)
+    if caveat := climb.start.emission.caveat:
+        verdict = replace(verdict, message=f"{verdict.message} {caveat}")
+    if summit is climb:
+        return verdict
+    short = decimal(summit.objectives[-1] - climb.objectives[-1], 2)
+    near = f"Online EM ended at {_height(climb)}, within {short} of where plain EM would."
+    return replace(verdict, message=f"{near} {TOPS.get(verdict.kind, verdict.message)}")
 
 
 def interrupted(steps: int) -> Verdict:
@@ -64,7 +74,11 @@ def interrupted(steps: int) -> Verdict:
 
 
 def _height(climb: Climb) -> str:
-    return score(climb.log_likelihoods[-1], 4)
+    return f"{_symbol(climb)} = {score(climb.objectives[-1], 4)}"
+
+
+def _symbol(climb: Climb) -> str:
+    return goal_of(climb.start, climb.rule, climb.problem.penalty).symbol
 
 
 def _name(climb: Climb, component: int) -> str:
@@ -72,26 +86,12 @@ def _name(climb: Climb, component: int) -> str:
     return name[0].upper() + name[1:]
 
 
-def _left(climb: Climb) -> str:
-    left = gain_to_come(climb.objectives, climb.rows.size)
-    advice = "To go on, fit again from trace.model."
-    if 0 < left < math.inf:
-        return f"Judging by its last gains, about {decimal(left, 2)} is still to come. {advice}"
-    if len(climb.objectives) < 2:
-        return advice
-    gain = max(climb.objectives[-1] - climb.objectives[-2], 0)
-    return (
-        f"The last iteration gained {decimal(gain, 2)}, and the gains have not been shrinking "
-        f"steadily, so far more may be still to come. {advice}"
-    )
-
-
 def _collapsed(climb: Climb, data: Data) -> Verdict | None:
     if climb.wreck is None:
         return None
-    for component in map(int, climb.wreck.collapsed(climb.rows, climb.held)):
+    for component in map(int, climb.wreck.collapsed(climb.rows, climb.problem.held)):
         onto = climb.wreck.emission.describe_collapse(component, data, climb.rows)
-        mend = "Try another start, fewer components or hold=['covariances']"
+        mend = "Try another start, fewer components or penalty=Smoothing(1)"
         if data.width > 1:
             mend += ", and drop any column that follows from the others"
         return Verdict(
@@ -104,7 +104,7 @@ def _collapsed(climb: Climb, data: Data) -> Verdict | None:
 
 
 def _fell(climb: Climb) -> Verdict | None:
-    symbol, t = climb.rule.objective_symbol, climb.fell_at
+    symbol, t = _symbol(climb), climb.fell_at
     if t is not None:
         before, after = climb.objectives[t - 1 : t + 1]
         what = f"M-step {t} lowered {symbol} from {score(before)} to {score(after)}"
@@ -124,6 +124,8 @@ def _fell(climb: Climb) -> Verdict | None:
 
 
 def _empty(climb: Climb) -> Verdict | None:
+    if climb.start.switch.may_empty:
+        return None
     for component in map(int, np.flatnonzero(emptied(climb.last.expected))):
         return Verdict(
             "empty",
@@ -136,6 +138,8 @@ def _empty(climb: Climb) -> Verdict | None:
 
 
 def _faded(climb: Climb) -> Verdict | None:
+    if climb.start.switch.may_empty:
+        return None
     totals = climb.last.expected.totals
     for component in map(int, np.flatnonzero(totals < min(FADED * climb.rows.size, 0.5))):
         return Verdict(
@@ -147,17 +151,17 @@ def _faded(climb: Climb) -> Verdict | None:
     return None
 
 
-def _kind_of_top(climb: Climb) -> Verdict:
+def _kind_of_top(climb: Climb, iterations: int) -> Verdict:
     """A run has come to rest: on a saddle, on a ridge or on a maximum?"""
     model, rows, height = climb.last.model, climb.rows, _height(climb)
-    pairs = list(probes.twins(model, rows))
+    pairs = probes.twins(model, rows)
     names = [f"{_name(climb, j)} and {model.component_names[k]}" for j, k in pairs]
     for pair, both in zip(pairs, names, strict=True):
         trials = (probes.trial(climb, parting) for parting in probes.partings(model, rows, pair))
         if any(probes.beats(attempt, climb) for attempt in trials):
             return Verdict(
                 "saddle",
-                f"{both} are twins, and EM cannot part them: it is stuck at ℓ = {height}, though "
+                f"{both} are twins, and EM cannot part them: it is stuck at {height}, though "
                 "a trial with the two pulled apart climbed higher. Start them further apart.",
                 pair[1],
             )
@@ -171,50 +175,56 @@ def _kind_of_top(climb: Climb) -> Verdict:
         if probes.beats(nudged, climb):
             return _saddle(climb, nudged, pinned)
 
-    reason = model.emission.too_little_to_tell(rows, model.free_parameters(climb.held))
+    plain = "weights" in model.arrays and not climb.problem.penalty  # else counting proves nothing
+    reason = model.switch.too_little_to_tell(rows)
+    if plain:
+        reason = model.emission.too_little_to_tell(rows, model.free_parameters(climb.problem.held))
     # On the boundary even too few tosses can leave one best fit. A nudged run then returns to it.
     if reason and not (pinned and nudged and moves(model, nudged.last.model).max() < 1e-5):
-        return Verdict(
-            "ridge", f"Many other parameters fit exactly as well (ℓ = {height}). {reason}"
-        )
-    if pairs and "weights" not in climb.held:
+        return Verdict("ridge", f"Many other parameters fit exactly as well ({height}). {reason}")
+    if pairs and not (climb.problem.penalty or model.switch.may_empty or _switch_is_held(climb)):
         return Verdict(
             "ridge",
             f"{names[0]} are twins and gain nothing by parting: one {model.emission.noun} explains "
-            f"their rows, and any split of its weight fits exactly as well (ℓ = {height}). "
+            f"their rows, and any split of its weight fits exactly as well ({height}). "
             "Use fewer components.",
             pairs[0][1],
         )
-    steps = count(len(climb.models) - 1, "iteration")
-    elsewhere = " Another start could reach a higher one." * (model.k > 1)
-    return Verdict("converged", f"EM reached a local maximum, ℓ = {height}, in {steps}.{elsewhere}")
+    steps = count(iterations, "iteration")
+    remarks = [model.switch.remark(rows), "Another start could reach a higher one." * (model.k > 1)]
+    elsewhere = "".join(f" {remark}" for remark in remarks if remark)
+    return Verdict("converged", f"EM reached a local maximum, {height}, in {steps}.{elsewhere}")
 
 
-def _pinned(climb: Climb) -> list[Slot]:
-    model = climb.last.model
-    stuck = {
-        name: mask & ~climb.held.get(name, np.False_)
-        for name, mask in model.emission.pinned().items()
-    }
-    if not any(mask.any() for mask in stuck.values()):
-        return []
-    return [slot for slot in model.slots() if slot.array in stuck and stuck[slot.array][slot.index]]
+def _switch_is_held(climb: Climb) -> bool:
+    return climb.start.switch.arrays.keys() <= climb.problem.held.keys()
 
 
-def _saddle(climb: Climb, better: Climb, pinned: list[Slot]) -> Verdict:
+def _pinned(climb: Climb) -> dict[str, Array]:
+    """The entries on a boundary, other than those that are held there."""
+    model, held = climb.last.model, climb.problem.held
+    masks = (model.switch.pinned() | model.emission.pinned()).items()
+    free = {name: mask & ~held.get(name, np.False_) for name, mask in masks}
+    return {name: mask for name, mask in free.items() if mask.any()}
+
+
+def _saddle(climb: Climb, better: Climb, pinned: dict[str, Array]) -> Verdict:
     model, height = climb.last.model, _height(climb)
-    if pinned:
-        slot = max(pinned, key=lambda slot: abs(better.last.model[slot] - model[slot]))
-        if abs(better.last.model[slot] - model[slot]) > FADED:
+    moved = {n: np.abs(better.last.model.arrays[n] - model.arrays[n]) * pinned[n] for n in pinned}
+    for name in sorted(moved, key=lambda name: -moved[name].max())[:1]:
+        if moved[name].max() > FADED:
+            index = np.unravel_index(moved[name].argmax(), moved[name].shape)
+            slot = model.slot(name, tuple(map(int, index)))
             return Verdict(
                 "saddle",
                 f"{_name(climb, slot.index[0])} has {slot.name} pinned at {round(model[slot])}, "
-                f"which EM cannot leave: it is stuck at ℓ = {height}, though a trial from just "
-                "inside climbed higher. Start with every probability strictly between 0 and 1.",
+                f"which EM cannot leave: it is stuck at {height}, though a trial from just inside "
+                "climbed higher. Start every probability strictly between 0 and 1, or fit with "
+                "penalty=Smoothing(0.1).",
                 slot.index[0],
             )
     return Verdict(
         "saddle",
-        f"EM is balanced on a saddle at ℓ = {height}: a trial from a slightly different point "
+        f"EM is balanced on a saddle at {height}: a trial from a slightly different point "
         "climbed higher. Start from somewhere less symmetric.",
     )

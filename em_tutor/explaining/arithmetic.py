@@ -5,10 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
+from em_tutor.engine.goals import LIKELIHOOD
+from em_tutor.engine.rules import Hard, Plain
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.timeline import Moment
 from em_tutor.explaining.working import Working
-from em_tutor.models.model import Slot
+from em_tutor.models.parameters import Slot
 
 # A row's index, a parameter, the log-likelihood, or whatever the half-step did.
 Selection: TypeAlias = int | Slot | Literal["likelihood", "step"]
@@ -25,10 +27,16 @@ def arithmetic(narrator: Narrator, moment: Moment, selection: Selection) -> list
     if selection == "likelihood" and moment.half == "M":
         return [narrator.gain(t)]
     if selection == "likelihood" or moment.half == "start":
-        note = "P(xᵢ) is how likely the whole mixture makes observation i. EM will raise ℓ."
+        note = f"Each term says how likely the whole model makes one {narrator.row_noun}."
+        if narrator.trace.goal != LIKELIHOOD:
+            lines = [narrator.likelihood(t), narrator.objective(t)]
+            return [Working("ℓ, and what this run climbs", lines)]
         return [Working("The log-likelihood", [narrator.likelihood(t)], note * (t == 0))]
     if moment.half == "E":
         return _e_step(narrator, t)
+    if type(narrator.trace.rule) not in (Plain, Hard) or narrator.trace.penalty:
+        own = narrator.trace.run.emission.arrays  # a variant's sums are what there is to see
+        return [narrator.parameter(t, next(s for s in narrator.typical_slots if s.array in own))]
     results = [narrator.parameter(t, slot).lines[-1] for slot in narrator.typical_slots]
     return [Working("The new parameters", results, "Pick one to see the sums behind it.")]
 
@@ -43,7 +51,7 @@ def _timed(working: Working, coming: str, t: int) -> Working:
 
 
 def _e_step(narrator: Narrator, t: int) -> list[Working]:
-    first, *others = narrator.examples
+    first, *others = narrator.variant.examples(t, narrator.examples)
     workings = [narrator.observation(t, first)]
     if others and len(others) < MOST_EXAMPLES and len(narrator.components_shown()) == 1:
         results = [replace(narrator.observation(t, i).lines[-1], formula="") for i in others]

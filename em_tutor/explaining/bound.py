@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from em_tutor.engine.bound import Bound, Cut, bound, cut
+from em_tutor.engine.bound import Bound, Cut, bound, cut, has_bound
+from em_tutor.engine.rules import Hard, Plain
 from em_tutor.engine.stops import rounding
+from em_tutor.engine.trace import Trace
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.timeline import Moment
 from em_tutor.explaining.working import Line, Working
@@ -23,6 +25,11 @@ ByHand = Mapping[int | None, tuple[int, float]]
 MANY_NUMBERS = 100_000  # in the E-step; a cut through more is sampled coarsely
 
 
+def shows_bound(trace: Trace) -> bool:
+    """Whether each M-step of this run walks to the top of the plain bound."""
+    return has_bound(trace.run) and type(trace.rule) in (Plain, Hard) and not trace.penalty
+
+
 @dataclass(eq=False)
 class BoundTeller:
     narrator: Narrator
@@ -30,6 +37,11 @@ class BoundTeller:
 
     def __post_init__(self) -> None:
         self.trace = trace = self.narrator.trace
+        if not shows_bound(trace):
+            raise ValueError(
+                "The bound is drawn for plain or hard EM on a mixture, without a penalty. "
+                "Replay this run with view='run'."
+            )
         self.rows = self.narrator.rows if self.by_hand else trace.model.arrange(trace.data)
         self._cuts: dict[tuple[int, int], Cut] = {}
 

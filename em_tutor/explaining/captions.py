@@ -9,7 +9,7 @@ from em_tutor.engine.stops import still_moving
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.timeline import Moment
 from em_tutor.explaining.working import number
-from em_tutor.numerals import count, decimal, listing, score, superscript
+from em_tutor.numerals import decimal, listing, score, superscript
 
 
 def caption(narrator: Narrator, moment: Moment) -> str:
@@ -21,18 +21,21 @@ def _start(narrator: Narrator, t: int) -> str:
     slots = list(islice(narrator.slots(), 5))
     values = listing(f"{narrator.symbol(s)} = {number(narrator.value(s, t))}" for s in slots)
     guess = f"the guess {values}" if len(slots) < 5 else "a guess"
-    height = score(narrator.trace.log_likelihoods[t], 4)
-    return f"EM starts from {guess}, which scores ℓ = {height}."
+    return f"EM starts from {guess}, which scores {standing(narrator, t)}."
+
+
+def standing(narrator: Narrator, t: int) -> str:
+    return f"{narrator.trace.goal.symbol} = {score(narrator.scores(t)[1], 4)}"
 
 
 def _after_e(narrator: Narrator, t: int) -> str:
     totals, names = narrator.expected(t).totals, narrator.names
     shown = range(len(totals)) if len(totals) <= 3 else [totals.argmax(), totals.argmin()]
     parts = listing(f"{decimal(totals[k])} to {names[k]}" for k in shown)
-    how = "Bayes' rule shares out" if narrator.trace.rule.soft else "hard labels deal out"
-    observations = count(narrator.trace.data.size, "observation")
+    how = narrator.sharing if narrator.trace.rule.soft else "hard labels deal out"
+    rows = narrator.variant.subject(t, narrator.row_noun)
     among = ": " if len(totals) <= 3 else ", ranging between "
-    return f"With the parameters fixed, {how} the {observations}{among}{parts}."
+    return f"With the parameters fixed, {how} {rows}{among}{parts}."
 
 
 def _after_m(narrator: Narrator, t: int) -> str:
@@ -40,15 +43,17 @@ def _after_m(narrator: Narrator, t: int) -> str:
     old, new = trace[t].model, trace[t + 1].model
     if not still_moving(old, new).any():
         return f"Refitting to these shares moves nothing: θ{superscript(t)} is a fixed point."
-    slot = narrator.furthest_moved(t)
-    before, after = _told_apart(old[slot], new[slot])
-    gain = narrator.change(trace.objectives, t)
-    change = f"{'rises' if gain > 0 else 'falls'} by {decimal(abs(gain), 3)}"
-    return (
-        f"With the shares fixed, the parameters are refitted: {narrator.symbol(slot)} moves from "
-        f"{before} to {after}, and {trace.rule.objective_symbol} "
-        f"{change if gain else 'all but stays put'}."
+    slot, gain = narrator.furthest_moved(t), narrator.change(t, 1)
+    symbol, goal = narrator.symbol(slot), trace.goal.symbol
+    goal = goal if goal == "ℓ" else f"the {goal}"
+    change = (
+        f"{'rises' if gain > 0 else 'falls'} by {decimal(abs(gain), 3)}" if gain else "stays put"
     )
+    if decimal(old[slot], 5) == decimal(new[slot], 5) and 0 <= gain < 1e-6:
+        return f"The parameters have all but stopped moving, and {goal} {change}."
+    before, after = _told_apart(old[slot], new[slot])
+    moved = f"{symbol} moves from {before} to {after}"
+    return f"{narrator.variant.refitting(t)}: {moved}, and {goal} {change}."
 
 
 def _told_apart(a: float, b: float) -> tuple[str, str]:
@@ -62,8 +67,8 @@ def description(narrator: Narrator, moment: Moment, charts: str) -> str:
         f"{narrator.symbol(slot)} = {decimal(narrator.value(slot, moment.t))}"
         for slot in islice(narrator.slots(), 6)
     )
-    height = score(narrator.trace.log_likelihoods[moment.t], 4)
-    return f"{moment.title}: charts of {charts}. Now {', '.join(values)} and ℓ = {height}."
+    height = standing(narrator, moment.t)
+    return f"{moment.title}: charts of {charts}. Now {', '.join(values)} and {height}."
 
 
 def hunting(tries: Sequence[float], top: float) -> str:

@@ -9,13 +9,14 @@ import numpy as np
 
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.working import Line, equals, factor, from_log, power, rows_shown
-from em_tutor.models.model import Model, Slot
+from em_tutor.models.model import Expectation, Model
+from em_tutor.models.parameters import Slot
 from em_tutor.numerals import count, subscript
 
 
 class CoinNarrator(Narrator):
     def symbol(self, slot: Slot) -> str:
-        if slot.array == "weights":
+        if slot.array != "probs":
             return super().symbol(slot)
         k, item = slot.index
         return self.coin_symbol(k) + f"[{self.trace.data.columns[item]}]" * self.has_items
@@ -27,14 +28,18 @@ class CoinNarrator(Narrator):
     def has_items(self) -> bool:
         return self.trace.data.width > 1
 
+    @property
+    def of_coins(self) -> bool:
+        return self.names[0].startswith("coin")
+
     def meaning(self, slot: Slot) -> str:
-        if slot.array == "weights":
+        if slot.array != "probs":
             return super().meaning(slot)
-        success = "a 1" if self.has_items else "heads"
-        return f"the chance of {success} with {self.names[slot.index[0]]}"
+        success = "heads with" if self.of_coins else "a 1 in"
+        return f"the chance of {success} {self.names[slot.index[0]]}"
 
     def describe(self, i: int) -> str:
-        if self.has_items:
+        if self.has_items or (not self.of_coins and self.rows.tosses is None):
             return super().describe(i)
         heads, tosses = self.rows.x[0, i], self._tosses(i)
         if tosses == 1:
@@ -61,7 +66,7 @@ class CoinNarrator(Narrator):
         self, model: Model, i: int, k: int, log_density: float, log_joint: float
     ) -> list[Line]:
         row, coin, weight = self.rows[[i]], self.coin_symbol(k), self.weight_symbol(k)
-        factors = [(f"({weight})" if "−" in weight else weight, factor(model.weights[k]))]
+        factors = [(f"({weight})" if "−" in weight else weight, self.weight(model, i, k))]
         formula = "each part = weight × the chance of x with that coin"
         if (log_orderings := float(np.sum(row.log_orderings))) > 0.1:
             ways = (
@@ -84,25 +89,20 @@ class CoinNarrator(Narrator):
         product = " × ".join(numbers) + " × …" * (items < len(row.x))
         return [Line(name, product, from_log(log_joint, equals), formula)]
 
-    def emission_lines(self, t: int, slot: Slot) -> list[Line]:
-        k, item = slot.index
-        counts = self.expected(t).statistics
-        heads = self.sum_line(
-            t, k, "xᵢ", lambda i: f"{self.rows.x[item, i]:.0f}", counts.heads[slot.index]
-        )
-        if self.rows.tosses is None:
-            tosses = self.total_line(t, k)
-        else:
-            tosses = self.sum_line(
-                t, k, "mᵢ", lambda i: f"{self._tosses(i):.0f}", counts.tosses[slot.index]
-            )
-        formula = f"{heads.name} / {tosses.name}"
-        numbers = f"{factor(counts.heads[slot.index])} / {factor(counts.tosses[slot.index])}"
-        return [
-            replace(heads, formula="expected heads"),
-            replace(tosses, formula="expected tosses"),
-            self.new_line(t, slot, formula, numbers),
-        ]
+    def sum_lines(self, t: int, slot: Slot) -> tuple[Line, Line | None]:
+        if slot.array != "probs":
+            return super().sum_lines(t, slot)
+        (k, item), (above, below) = slot.index, self.ratio(self.expected(t), slot, t)
+        heads = self.sum_line(t, k, "xᵢ", lambda i: f"{self.rows.x[item, i]:.0f}", above)
+        tosses = self.total_line(t, k)
+        if self.rows.tosses is not None:
+            tosses = self.sum_line(t, k, "mᵢ", lambda i: f"{self._tosses(i):.0f}", below)
+        return replace(heads, formula="expected heads"), replace(tosses, formula="expected tosses")
+
+    def ratio(self, expected: Expectation, slot: Slot, t: int) -> tuple[float, float]:
+        if slot.array != "probs":
+            return super().ratio(expected, slot, t)
+        return expected.statistics.heads[slot.index], expected.statistics.tosses[slot.index]
 
 
 class ThreeCoinNarrator(CoinNarrator):

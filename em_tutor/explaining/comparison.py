@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from em_tutor import checks
+from em_tutor.data import Data
 from em_tutor.engine.trace import Trace
 from em_tutor.explaining.timeline import Moment
 from em_tutor.markup import Table
@@ -29,20 +28,23 @@ def checked_runs(runs: Mapping[str, Trace]) -> dict[str, Trace]:
 
 def same_data(runs: Mapping[str, Trace]) -> bool:
     first, *others = (trace.data for trace in runs.values())
-    return all(
-        np.array_equal(getattr(first, part), getattr(data, part))
-        for data in others
-        for part in ("by_column", "tosses", "frequencies")
-    )
+    return all(_bare(data) == _bare(first) for data in others)
+
+
+def _bare(data: Data) -> Data:
+    return data.altered(flat=False, names=None, labels=None, covariates=None, covariate_names=None)
 
 
 def endings(runs: Mapping[str, Trace], moment: Moment | None = None) -> Table:
+    """Without a moment it is for a saved notebook, and leaves out counts that vary by machine."""
     rows = []
     for name, trace in runs.items():
-        now = [] if moment is None else [score(trace.log_likelihoods[moment.within(trace).t], 4)]
-        final = score(trace.log_likelihoods[-1], 4) if trace.verdict.usable else "no fit"
-        rows.append([name, *now, f"{len(trace) - 1:,}", final, trace.verdict.kind])
-    header = ["run", *["ℓ now"] * (moment is not None), "iterations", "final ℓ", "verdict"]
+        final = score(trace[-1].log_likelihood, 4) if trace.verdict.usable else "no fit"
+        rows.append([name, final, trace.verdict.kind])
+        if moment:
+            now = score(trace[moment.within(trace).t].log_likelihood, 4)
+            rows[-1][1:1] = now, f"{len(trace) - 1:,}"
+    header = ["run", *["ℓ now", "iterations"] * bool(moment), "final ℓ", "verdict"]
     return Table("How the runs end", header, rows)
 
 
@@ -50,7 +52,7 @@ def standing(runs: Mapping[str, Trace], moment: Moment, comparable: bool) -> str
     if not comparable:
         return "These runs are on different data, so their values of ℓ cannot be compared."
     heights = {
-        name: trace.log_likelihoods[moment.within(trace).t]
+        name: trace[moment.within(trace).t].log_likelihood
         for name, trace in runs.items()
         if trace.verdict.usable or moment.t < len(trace) - 1
     }

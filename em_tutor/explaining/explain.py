@@ -61,11 +61,12 @@ def explain(trace: Trace, t: int = 0) -> Explanation:
 
 
 def _e_step(narrator: Narrator, t: int) -> Section:
-    few = len(narrator.examples) <= MOST_OBSERVATIONS and narrator.trace.model.k <= 3
-    first, *others = [narrator.observation(t, i) for i in narrator.examples[: None if few else 2]]
-    left = len(narrator.rows) - 1 - len(others)
+    examples = narrator.variant.examples(t, narrator.examples)
+    few = len(examples) <= MOST_OBSERVATIONS and narrator.trace.model.k <= 3
+    first, *others = [narrator.observation(t, i) for i in examples[: None if few else 2]]
+    left = len(narrator.variant.summed(t)[0]) - 1 - len(others)
     return Section(
-        "E-step: share each observation by Bayes' rule",
+        f"E-step: {narrator.sharing} each {narrator.row_noun}",
         [first, *(working.without_formulas() for working in others)],
         f"And likewise for {count(left, 'more row')}." * (left > 0),
     )

@@ -13,8 +13,11 @@ from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.working import Line, equals, factor, from_log, number, power, vector
 from em_tutor.models.gaussians import Gaussians
 from em_tutor.models.matrices import diagonal
-from em_tutor.models.model import Model, Slot
+from em_tutor.models.model import Expectation, Model
+from em_tutor.models.parameters import Slot
 from em_tutor.numerals import nested, subscript
+
+OWN = ("means", "covariances")
 
 
 class GaussianNarrator(Narrator):
@@ -33,7 +36,7 @@ class GaussianNarrator(Narrator):
         return (s for s in super().slots() if s.array != "covariances" or s.index[1] <= s.index[2])
 
     def symbol(self, slot: Slot) -> str:
-        if slot.array == "weights":
+        if slot.array not in OWN:
             return super().symbol(slot)
         k, *columns = slot.index
         tag = subscript(k + 1)
@@ -43,7 +46,7 @@ class GaussianNarrator(Narrator):
         return f"{letter}{tag}[{', '.join(self.columns[j] for j in columns)}]"
 
     def meaning(self, slot: Slot) -> str:
-        if slot.array == "weights":
+        if slot.array not in OWN:
             return super().meaning(slot)
         k, *columns = slot.index
         what = "mean" if len(columns) == 1 else "variance" if len({*columns}) == 1 else "covariance"
@@ -81,10 +84,20 @@ class GaussianNarrator(Narrator):
         part = f"{self.weight_symbol(k)}·{name}"
         return [*lines, replace(joint, name=part, formula="each part = weight × density")]
 
-    def emission_lines(self, t: int, slot: Slot) -> list[Line]:
+    def ratio(self, expected: Expectation, slot: Slot, t: int) -> tuple[float, float]:
+        if slot.array not in OWN:
+            return super().ratio(expected, slot, t)
+        moments, total = expected.statistics, expected.statistics.totals[slot.index[0]]
+        if slot.array == "means":
+            return total * moments.means[slot.index], total
+        return moments.about(self.trace.run.arrays["means"][t + 1]).scatter[slot.index], total
+
+    def sum_lines(self, t: int, slot: Slot) -> tuple[Line, Line | None]:
+        if slot.array not in OWN:
+            return super().sum_lines(t, slot)
         k, *columns = slot.index
-        moments, new_means = self.expected(t).statistics, self.trace.run.arrays["means"][t + 1]
-        total, means = moments.totals[k], new_means[k]
+        weighted_sum, _ = self.ratio(self.expected(t), slot, t)
+        means = self.trace.run.arrays["means"][t + 1, k]
 
         def x(j: int, i: int) -> str:
             return factor(self.rows.x[j, i], self.digits)
@@ -98,10 +111,8 @@ class GaussianNarrator(Narrator):
 
         if slot.array == "means":
             (j,) = columns
-            weighted_sum = total * moments.means[slot.index]
             above = self.sum_line(t, k, entry("xᵢ", j), lambda i: x(j, i), weighted_sum)
         else:
-            weighted_sum = moments.about(new_means).scatter[slot.index]
             mu = f"μ{subscript(k + 1)}"
             above = self.sum_line(
                 t,
@@ -112,6 +123,4 @@ class GaussianNarrator(Narrator):
             )
             which = "held" if "means" in self.trace.hold else "new"
             above = replace(above, formula=f"{mu} is the {which} mean")
-        below = self.total_line(t, k)
-        numbers = f"{factor(weighted_sum, self.digits)} / {factor(total, self.digits)}"
-        return [below, above, self.new_line(t, slot, f"{above.name} / {below.name}", numbers)]
+        return above, self.total_line(t, k)

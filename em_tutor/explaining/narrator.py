@@ -1,16 +1,18 @@
-"""The arithmetic that every mixture shares. A subclass adds what its emission does."""
+"""The arithmetic that every mixture shares. A subclass adds what its switch or emission does."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
+from em_tutor.engine.goals import LIKELIHOOD
 from em_tutor.engine.stops import rounding
 from em_tutor.engine.trace import Trace
+from em_tutor.explaining.variants import Ratio, variant_for
 from em_tutor.explaining.working import (
     Line,
     Working,
@@ -25,11 +27,12 @@ from em_tutor.explaining.working import (
 )
 from em_tutor.frozen import Array
 from em_tutor.models.matrices import limits_allowed, share
-from em_tutor.models.model import Expectation, Model, Slot
+from em_tutor.models.model import Expectation, Model
+from em_tutor.models.parameters import Slot
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import count, decimal, score, subscript, superscript
 
-PROBABILITIES = ("weights", "probs")
+PROBABILITIES = ("weights", "probs", "word_probs", "initial", "transitions")
 ROWS_SEARCHED = 2000  # for rows that differ from one another
 
 
@@ -37,17 +40,27 @@ class Narrator:
     """Writes out any step of one trace. Observations and components count from 1 in its text."""
 
     digits = 4  # significant figures of an observation or an emission's parameter
+    row_noun = "observation"
+    sharing = "Bayes' rule shares out"
     plotted_in_pairs = False  # the picture shows two columns at a time
 
     def __init__(self, trace: Trace) -> None:
-        self.trace, self.rows = trace, Rows.of(trace.data)
+        self.trace, self.rows = trace, trace.model.rows_of(trace.data)
         self.names = trace.model.component_names
-        self._expected: tuple[int, Expectation] | None = None
+        self.variant = variant_for(trace)
+        self._scores: dict[int, tuple[float, float]] = {}
 
     # Notation.
 
     def symbol(self, slot: Slot) -> str:
-        return self.weight_symbol(slot.index[0]) if slot.array == "weights" else slot.name
+        k, *others = slot.index
+        if slot.array == "weights":
+            return self.weight_symbol(k)
+        return f"{slot.array}{subscript(k + 1)}{[j + 1 for j in others] or ''}"
+
+    def meaning(self, slot: Slot) -> str:
+        owner = self.names[slot.index[0]]
+        return f"the weight of {owner}" if slot.array == "weights" else f"a parameter of {owner}"
 
     def weight_symbol(self, k: int) -> str:
         return f"w{subscript(k + 1)}"
@@ -62,7 +75,7 @@ class Narrator:
 
     def brief(self, i: int) -> str:
         """Row i in a few characters, if that can be done."""
-        return decimal(self.rows.x[0, i]) if len(self.rows.x) == 1 else ""
+        return decimal(self.rows.x[0, i]) if self.rows.width == 1 else ""
 
     @property
     def quantity(self) -> str:
@@ -74,33 +87,15 @@ class Narrator:
         """For one column of coins with the same number in every round."""
         return None
 
-    def slots(self) -> Iterator[Slot]:
-        """The parameters worth showing."""
-        return self.trace.model.slots()
+    @property
+    def axis_choices(self) -> dict[str, Sequence[str]]:
+        """For each axis of the picture that the learner can choose, what it can show."""
+        paired = self.plotted_in_pairs and self.rows.width > 2
+        return dict.fromkeys(["Across", "Up"] * paired, self.trace.data.columns)
 
-    @cached_property
-    def typical_slots(self) -> list[Slot]:
-        """All the parameters if they are few, and otherwise the first of each kind."""
-        slots = list(islice(self.slots(), 7))
-        if len(slots) < 7:
-            return slots
-        arrays = self.trace.model.arrays
-        return [self.trace.model.slot(name, (0,) * array.ndim) for name, array in arrays.items()]
-
-    def furthest_moved(self, t: int) -> Slot:
-        """The parameter that the step from snapshot t changes most, for its scale."""
-        old, new = self.trace[t].model, self.trace[t + 1].model
-        scales = new.switch.scales | new.emission.scales
-        found = []
-        for name, array in new.arrays.items():
-            scale = 1 if name in PROBABILITIES else scales[name]
-            moved = share(np.abs(array - old.arrays[name]), scale).round(12)
-            index = tuple(map(int, np.unravel_index(moved.argmax(), moved.shape)))
-            found.append((moved[index], new.slot(name, index)))
-        return max(found, key=lambda pair: pair[0])[1]
-
-    def value(self, slot: Slot, t: int) -> float:
-        return float(self.trace.path(slot)[t])
+    def axes(self, columns: Sequence[str | int]) -> tuple[int, int]:
+        """The positions of the columns that the picture is to show."""
+        return self.trace.data.pair(columns)
 
     def theta(self, t: int | None) -> str:
         """θᵗ with its values, or with None the names that they stand for; bare if they are many."""
@@ -112,65 +107,124 @@ class Narrator:
             return f"θ = ({', '.join(map(self.symbol, slots))})"
         return f"{name} = {vector([self.value(slot, t) for slot in slots], self.digits)}"
 
+    # What is worth showing.
+
+    def slots(self) -> Iterator[Slot]:
+        return self.trace.model.slots()
+
+    @cached_property
+    def typical_slots(self) -> list[Slot]:
+        """All the parameters if they are few, and otherwise the first of each kind."""
+        if len(slots := list(islice(self.slots(), 7))) < 7:
+            return slots
+        arrays = [name for name, array in self.trace.model.arrays.items() if array.size]
+        return [next(slot for slot in self.slots() if slot.array == name) for name in arrays]
+
+    def furthest_moved(self, t: int) -> Slot:
+        """The parameter that the step from snapshot t changes most, for its scale."""
+        old, new = self.trace[t].model, self.trace[t + 1].model
+        scales, found = new.switch.scales | new.emission.scales, []
+        for name, array in new.arrays.items():
+            scale = 1 if name in PROBABILITIES else scales[name]
+            moved = share(np.abs(array - old.arrays[name]), scale).round(12)
+            if moved.size:
+                index = tuple(map(int, np.unravel_index(moved.argmax(), moved.shape)))
+                found.append((moved[index], new.slot(name, index)))
+        return max(found, key=lambda pair: pair[0])[1]
+
     @cached_property
     def examples(self) -> list[int]:
         """The first row of each kind, in order of appearance."""
-        some = self.rows[:ROWS_SEARCHED]
-        kinds = some.x if some.tosses is None else np.vstack([some.x, some.tosses])
-        return sorted(np.unique(kinds, axis=1, return_index=True)[1].tolist())
+        return sorted(self.rows[:ROWS_SEARCHED].kinds().tolist())
+
+    def components_shown(self) -> range:
+        return range(self.trace.model.k)
 
     # The engine's numbers.
 
+    def value(self, slot: Slot, t: int) -> float:
+        return float(self.trace.path(slot)[t])
+
+    def is_held(self, slot: Slot) -> bool:
+        held = self.trace.held
+        return slot.array in held and bool(held[slot.array][slot.index])
+
+    def scores(self, t: int) -> tuple[float, float]:
+        """ℓ and the objective, which for an online run cost a pass over the data."""
+        if t not in self._scores:
+            snapshot = self.trace[t]
+            self._scores[t] = snapshot.log_likelihood, snapshot.objective
+        return self._scores[t]
+
+    def change(self, t: int, which: int) -> float:
+        """What the step from snapshot t adds to one of those; 0 if that is only rounding."""
+        before, after = self.scores(t)[which], self.scores(t + 1)[which]
+        return (after - before) * (abs(after - before) > rounding(after, self.rows.size))
+
     def expected(self, t: int) -> Expectation:
-        if (kept := self._expected) is None or kept[0] != t:
-            model = self.trace[t].model
-            step = self.trace.rule.e_step(model, model.arrange(self.trace.data))
-            kept = self._expected = t, step.expected
-        return kept[1]
+        return self.variant.expected(t)
 
     def shares(self, t: int, rows: Rows) -> Array:
-        """The responsibilities (K × n) of some rows at snapshot t."""
+        """The responsibilities (K × n) of any rows at snapshot t."""
         return self.trace.rule.shares(self.trace[t].model, rows)
 
+    def shares_at(self, t: int, which: Array) -> Array:
+        """The same for some of the data's own rows."""
+        return self.shares(t, self.rows[which])
+
+    def log_evidence(self, t: int, which: Array) -> Array:
+        return self.trace[t].model.infer(self.rows[which])[1]
+
     # The E-step.
+
+    def title(self, i: int) -> str:
+        title = f"{self.row_noun.title()} {i + 1:,}: {self.describe(i)}"
+        if self.rows.frequencies is not None:
+            title += f", seen {count(self.rows.frequencies[i], 'time')}"
+        return title
 
     @limits_allowed
     def observation(self, t: int, i: int) -> Working:
         model, row, tag = self.trace[t].model, self.rows[[i]], subscript(i + 1)
-        title = f"Observation {i + 1:,}: {self.describe(i)}"
-        if row.frequencies is not None:
-            title += f", seen {count(row.frequencies[0], 'time')}"
-        log_density = model.emission.log_density(row)
-        log_joint = model.switch.log_joint(log_density)[:, 0]
+        log_density, log_joint = model.emission.log_density(row), model.log_joint(row)[:, 0]
         responsibilities, (log_evidence,) = model.infer(row)
         if not np.isfinite(log_evidence):
-            return Working(title, [Line(f"P(x{tag})", "", "= 0")], "This row never occurred.")
+            return Working(self.title(i), [Line(f"P(x{tag})", "", "= 0")], "It never occurred.")
 
-        lines = []
+        lines = self.prior_lines(model, i)
         for k in range(model.k):
             own = self.joint_lines(model, i, k, log_density[k, 0], log_joint[k])
             lines += [replace(line, component=k, formula=line.formula * (k == 0)) for line in own]
-        total = " + ".join(map(from_log, log_joint))
-        lines.append(Line(f"P(x{tag})", total, from_log(log_evidence, equals)))
+        total = self.evidence_symbol(tag)
+        lines.append(
+            Line(total, " + ".join(map(from_log, log_joint)), from_log(log_evidence, equals))
+        )
         for k in self.components_shown():
             name = self.gamma_symbol(tag, k)
             numbers = f"{from_log(log_joint[k], factor)} / {from_log(log_evidence, factor)}"
-            formula = f"{name} = {self.names[k]}'s part / P(x{tag})" * (k == 0)
+            formula = f"{name} = {self.names[k]}'s part / {total}" * (k == 0)
             lines.append(Line(name, numbers, outcome(responsibilities[k, 0]), formula, k))
         if self.trace.rule.soft:
-            return Working(title, lines)
+            return Working(self.title(i), lines)
         winner = self.names[int(self.shares(t, row).argmax())]
-        return Working(title, lines, f"Hard EM gives all of it to {winner}.")
+        return Working(self.title(i), lines, f"Hard EM gives all of it to {winner}.")
 
-    def components_shown(self) -> range:
-        return range(self.trace.model.k)
+    def evidence_symbol(self, row: str) -> str:
+        return f"P(x{row})"
+
+    def prior_lines(self, model: Model, i: int) -> list[Line]:
+        """Where row i's weights come from, if they are not simply parameters."""
+        return []
+
+    def weight(self, model: Model, i: int, k: int) -> str:
+        return factor(model.prior(self.rows[[i]])[k, 0])
 
     def joint_lines(
         self, model: Model, i: int, k: int, log_density: float, log_joint: float
     ) -> list[Line]:
         """From component k's parameters to weight × P(row i | k)."""
         name = f"{self.weight_symbol(k)}·P(x{subscript(i + 1)} | {k + 1})"
-        numbers = f"{factor(model.weights[k])} × {from_log(log_density, factor)}"
+        numbers = f"{self.weight(model, i, k)} × {from_log(log_density, factor)}"
         formula = "each part = weight × how likely the component makes x"
         return [Line(name, numbers, from_log(log_joint, equals), formula)]
 
@@ -181,57 +235,51 @@ class Narrator:
         symbol, k = self.symbol(slot), slot.index[0]
         title = f"{symbol}, {self.meaning(slot)}"
         if self.is_held(slot):
-            kept = Line(
-                symbol, "", equals(self.value(slot, t), self.digits), f"{symbol} is held", k
-            )
-            return Working(title, [kept])
+            kept = equals(self.value(slot, t), self.digits)
+            return Working(title, [Line(symbol, "", kept, f"{symbol} is held", k)])
         if t == len(self.trace) - 1:
             return Working(title, [self.total_line(t, k)], "The run ends before this M-step.")
-        write = self.weight_lines if slot.array == "weights" else self.emission_lines
-        return Working(title, [replace(line, component=k) for line in write(t, slot)])
+        return Working(title, [replace(line, component=k) for line in self.update(t, slot)])
 
-    def is_held(self, slot: Slot) -> bool:
-        held = self.trace.held
-        return slot.array in held and bool(held[slot.array][slot.index])
+    def update(self, t: int, slot: Slot) -> list[Line]:
+        """Nearly every M-step is one sum over another, which a variant then alters."""
+        above, below = self.sum_lines(t, slot)
+        ratio = Ratio(above.name, below.name if below else "n", lambda e: self.ratio(e, slot, t))
+        digits = 4 if slot.array in PROBABILITIES else self.digits
+        steps, formula, numbers = self.variant.conclude(t, slot, ratio, digits)
+        return [above, *filter(None, [below]), *steps, self.new_line(t, slot, formula, numbers)]
 
-    def meaning(self, slot: Slot) -> str:
-        owner = self.names[slot.index[0]]
-        return f"the weight of {owner}" if slot.array == "weights" else f"a parameter of {owner}"
+    def sum_lines(self, t: int, slot: Slot) -> tuple[Line, Line | None]:
+        """The sum above the line, and the one below unless that is n."""
+        return self.total_line(t, slot.index[0]), None
 
-    def weight_lines(self, t: int, slot: Slot) -> list[Line]:
-        k = slot.index[0]
-        total, n = self.expected(t).totals[k], self.trace.data.size
-        numbers = f"{factor(total)} / {factor(n, 13)}"
-        return [self.total_line(t, k), self.new_line(t, slot, f"{self.sum_symbol(k)} / n", numbers)]
-
-    def emission_lines(self, t: int, slot: Slot) -> list[Line]:
-        formula = "what the model's M-step makes of the responsibilities"
-        return [self.total_line(t, slot.index[0]), self.new_line(t, slot, formula, "")]
+    def ratio(self, expected: Expectation, slot: Slot, t: int) -> tuple[float, float]:
+        """Those two sums, as the engine has them in these counts."""
+        return expected.choices[slot.index], expected.choices.sum()
 
     def new_line(self, t: int, slot: Slot, formula: str, numbers: str) -> Line:
         name = f"new {self.symbol(slot)}"
-        result = outcome(self.value(slot, t + 1), 4 if slot.array == "weights" else self.digits)
-        return Line(name, numbers, result, f"{name} = {formula}")
+        digits = 4 if slot.array in PROBABILITIES else self.digits
+        return Line(name, numbers, outcome(self.value(slot, t + 1), digits), f"{name} = {formula}")
 
     def total_line(self, t: int, k: int) -> Line:
         return self.sum_line(t, k, "", lambda i: "", self.expected(t).totals[k])
 
-    def sum_symbol(self, k: int, of: str = "") -> str:
-        gamma = self.gamma_symbol("ᵢ", k)
-        counted = "fᵢ" * (self.rows.frequencies is not None)
-        return f"Σ{counted}{f'({gamma})' if '−' in gamma else gamma}{of}"
-
     def sum_line(self, t: int, k: int, of: str, term: Callable[[int], str], total: float) -> Line:
         """Σγᵢ × something, with its first terms written out."""
-        some = self.rows[: rows_shown(len(self.rows))]
+        summed, counted = self.variant.summed(t)
+        shown = np.array(summed[: rows_shown(len(summed))])
         terms = []
-        for i, gamma in enumerate(self.shares(t, some)[k]):
-            before, after = self._frequency(i), term(i)
+        for i, gamma in zip(shown, self.shares_at(t, shown)[k], strict=True):
+            before, after = self._frequency(i) * counted, term(i)
             middle = factor(gamma) if before or after else number(gamma)
             terms.append(" × ".join(filter(None, [before, middle, after])))
-        formula = "fᵢ is how often row i was seen" * (some.frequencies is not None and not of)
-        result = equals(total, self.digits if of else 4)
-        return Line(self.sum_symbol(k, of), series(terms, len(self.rows)), result, formula)
+        gamma = self.gamma_symbol("ᵢ", k)
+        name = f"Σ{'fᵢ' * counted}{f'({gamma})' if '−' in gamma else gamma}{of}"
+        formula = "fᵢ is how often row i was seen" * (counted and not of)
+        return Line(
+            name, series(terms, len(summed)), equals(total, self.digits if of else 4), formula
+        )
 
     def _frequency(self, i: int) -> str:
         return "" if self.rows.frequencies is None else number(self.rows.frequencies[i], 13)
@@ -239,30 +287,42 @@ class Narrator:
     # The score.
 
     def likelihood(self, t: int) -> Line:
-        some = self.rows[: rows_shown(len(self.rows))]
-        logs = self.trace[t].model.infer(some)[1]
+        logs = self.log_evidence(t, np.arange(rows_shown(len(self.rows))))
         terms = [
             f"{self._frequency(i)} ln {from_log(log, factor) if np.isfinite(log) else 0}".strip()
             for i, log in enumerate(logs)
         ]
-        formula = f"ℓ = Σ {'fᵢ ' * (some.frequencies is not None)}ln P(xᵢ)"
-        result = f"≈ {score(self.trace.log_likelihoods[t])}"
+        formula = f"ℓ = Σ {'fᵢ ' * (self.rows.frequencies is not None)}ln {self.scored_term}"
+        result = f"≈ {score(self.scores(t)[0])}"
         return Line(f"ℓ(θ{superscript(t)})", series(terms, len(self.rows)), result, formula)
 
-    def gain(self, t: int) -> Working:
-        """ℓ before and after the step from snapshot t."""
-        if t == len(self.trace) - 1:
-            return Working("The log-likelihood", [self.likelihood(t)])
-        before, after = self.likelihood(t), replace(self.likelihood(t + 1), formula="")
-        change = self.change(self.trace.log_likelihoods, t)
-        gain = Line("gain", f"{after.name} − {before.name}", f"≈ {decimal(change)}")
-        note = ""
-        if not self.trace.rule.soft:
-            old, new = map(score, self.trace.objectives[t : t + 2])
-            note = f"What this run climbs is the {self.trace.rule.objective_name}: {old} to {new}."
-        return Working("The log-likelihood", [before, after, gain], note)
+    scored_term = "P(xᵢ)"
 
-    def change(self, scores: Array, t: int) -> float:
-        """What step t adds to a score; 0 if that is only rounding."""
-        gain = float(scores[t + 1] - scores[t])
-        return gain if abs(gain) > rounding(scores[t], self.trace.data.size) else 0.0
+    def objective(self, t: int) -> Line:
+        """What is climbed, where that is not ℓ."""
+        height, objective = self.scores(t)
+        name, extra = f"objective(θ{superscript(t)})", objective - height
+        numbers = f"{score(height)} {'−' if extra < 0 else '+'} {score(abs(extra))}"
+        return Line(name, numbers, f"≈ {score(objective)}", f"objective = {self.variant.objective}")
+
+    def gain(self, t: int) -> Working:
+        """The scores before and after the step from snapshot t."""
+        times, plain = range(t, min(t + 2, len(self.trace))), self.trace.goal == LIKELIHOOD
+        lines = []
+        for write in [self.likelihood] if plain else [self.likelihood, self.objective]:
+            first, *second = map(write, times)
+            lines += [first, *(replace(line, formula="") for line in second)]
+        if len(times) > 1:
+            difference = f"{lines[-1].name} − {lines[-2].name}"
+            lines.append(Line("gain", difference, f"≈ {decimal(self.change(t, 1))}"))
+        return Working("The log-likelihood" if plain else "ℓ, and what this run climbs", lines)
+
+
+class OwnNarrator(Narrator):
+    """A user's model, of whose M-step only the result is known."""
+
+    def update(self, t: int, slot: Slot) -> list[Line]:
+        if slot.array in self.trace.model.switch.arrays:
+            return super().update(t, slot)
+        formula = "what your m_step makes of the responsibilities"
+        return [self.total_line(t, slot.index[0]), self.new_line(t, slot, formula, "")]

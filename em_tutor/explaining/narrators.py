@@ -2,23 +2,48 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from em_tutor import checks
 from em_tutor.engine.trace import Trace
 from em_tutor.explaining.coins import CoinNarrator, ThreeCoinNarrator
 from em_tutor.explaining.gaussians import GaussianNarrator
-from em_tutor.explaining.narrator import Narrator
+from em_tutor.explaining.narrator import Narrator, OwnNarrator
+from em_tutor.explaining.switches import ChainNarrator, GateNarrator
+from em_tutor.explaining.variational import VariationalNarrator
+from em_tutor.explaining.words import BlockNarrator, SymbolNarrator, TopicNarrator
+from em_tutor.models.chain import Chain
 from em_tutor.models.coin_mixtures import ThreeCoins
 from em_tutor.models.coins import Coins
+from em_tutor.models.gate import Gate
 from em_tutor.models.gaussians import Gaussians
+from em_tutor.models.markov_blocks import MarkovBlocks
+from em_tutor.models.own import Own
+from em_tutor.models.variational import Betas
+from em_tutor.models.words import Symbols, Words
 
-NARRATORS: dict[type, type[Narrator]] = {
-    ThreeCoins: ThreeCoinNarrator,
+OF_SWITCH: dict[type, type[Narrator]] = {Gate: GateNarrator, Chain: ChainNarrator}
+OF_EMISSION: dict[type, type[Narrator]] = {
     Coins: CoinNarrator,
     Gaussians: GaussianNarrator,
+    Words: TopicNarrator,
+    Symbols: SymbolNarrator,
+    MarkovBlocks: BlockNarrator,
+    Betas: VariationalNarrator,
+    Own: OwnNarrator,
 }
 
 
 def narrator_for(trace: Trace) -> Narrator:
     checks.instance(trace, Trace, "trace", "fit(model, data)")
-    kinds = (*type(trace.run).__mro__, type(trace.run.emission))
-    return next((NARRATORS[kind] for kind in kinds if kind in NARRATORS), Narrator)(trace)
+    if isinstance(trace.run, ThreeCoins):
+        return ThreeCoinNarrator(trace)
+    return _paired(type(trace.run.switch), type(trace.run.emission))(trace)
+
+
+@cache
+def _paired(switch: type, emission: type) -> type[Narrator]:
+    """A model is a switch and an emission, and so is its narrator."""
+    if switch not in OF_SWITCH:
+        return OF_EMISSION[emission]
+    return type("PairedNarrator", (OF_SWITCH[switch], OF_EMISSION[emission]), {})

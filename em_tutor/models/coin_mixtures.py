@@ -12,7 +12,8 @@ from em_tutor.data import Data
 from em_tutor.frozen import Array
 from em_tutor.models import starts
 from em_tutor.models.coins import Coins
-from em_tutor.models.model import Model, Slot, arranged
+from em_tutor.models.model import Model, arranged
+from em_tutor.models.parameters import Held, Slot
 from em_tutor.models.weights import Weights
 from em_tutor.numerals import as_typed, count
 
@@ -30,14 +31,10 @@ class CoinMixture(Model):
         k = len(switch.weights)
         if chances.ndim not in (1, 2) or len(chances) != k or not chances.size:
             raise ValueError(
-                f"probs has shape {chances.shape}, but there are {count(k, 'weight')}. Give one "
+                f"probs has shape {chances.shape}, but there are {count(k, 'component')}. Give one "
                 "probability for each coin, or one row of them for each class."
             )
         super().__init__(switch, Coins(chances.reshape(k, -1)), flat=chances.ndim == 1)
-
-    @property
-    def probs(self) -> Array:
-        return self.parameters["probs"]
 
     @property
     def component_names(self) -> list[str]:
@@ -50,7 +47,7 @@ class CoinMixture(Model):
         data = Data.of(data)
         rows = arranged(Coins, data)
         rates = rows.x / (rows.x + rows.tails)
-        centres, _ = starts.groups(rates, rows.counts, k, seed, method)
+        centres, _ = starts.groups(rates, rows.counts, k, seed, method, one_unit=True)
         # A start on 0 or 1 could never move, so each is drawn a random part of the way to the
         # overall rate (with one head and one tail added, which keeps that inside as well).
         overall = (rows.total(rows.x) + 1) / (rows.total(rows.x + rows.tails) + 2)
@@ -69,20 +66,13 @@ class ThreeCoins(Model):
         super().__init__(Weights(np.array([pi, 1 - pi])), Coins(np.array([[p], [q]])), flat=True)
 
     @property
-    def pi(self) -> float:
-        return float(self.switch.weights[0])
-
-    @property
-    def p(self) -> float:
-        return float(self.emission.probs[0, 0])
-
-    @property
-    def q(self) -> float:
-        return float(self.emission.probs[1, 0])
-
-    @property
     def parameters(self) -> dict[str, Any]:
-        return {"pi": self.pi, "p": self.p, "q": self.q}
+        (pi, _), (p, q) = self.weights.tolist(), self.emission.probs.ravel().tolist()
+        return {"pi": pi, "p": p, "q": q}
+
+    @property
+    def weights(self) -> Array:
+        return self.arrays["weights"].view()
 
     @property
     def component_names(self) -> list[str]:
@@ -99,10 +89,10 @@ class ThreeCoins(Model):
     def for_k(cls, k: int) -> type[Model]:
         return cls if k == 2 else CoinMixture
 
-    def _entries_of(self, parameter: str) -> tuple[str, Array]:
+    def _entries_of(self, parameter: str) -> Held:
         if parameter == "pi":
-            return "weights", np.array([True, True])
-        return "probs", np.array([[parameter == "p"], [parameter == "q"]])
+            return {"weights": np.array([True, True])}
+        return {"probs": np.array([[parameter == "p"], [parameter == "q"]])}
 
     @classmethod
     def guess(cls, data: Any, k: int = 2, seed: int = 0, method: str = "k-means++") -> Self:

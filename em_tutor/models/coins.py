@@ -9,13 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from em_tutor import checks
-from em_tutor.data import Data
+from em_tutor.data import Data, dense
 from em_tutor.frozen import Array
-from em_tutor.models.emission import Emission, staggered
+from em_tutor.models.parts import PINNED, Emission, staggered
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import count
-
-PINNED = 1e-6  # a probability this near 0 or 1 is on the boundary
 
 
 @dataclass
@@ -30,11 +28,14 @@ class CoinCounts:
     def __add__(self, other: CoinCounts) -> CoinCounts:
         return CoinCounts(self.heads + other.heads, self.tails + other.tails)
 
+    def __mul__(self, factor: float) -> CoinCounts:
+        return CoinCounts(self.heads * factor, self.tails * factor)
+
 
 @dataclass(frozen=True, eq=False)
 class Coins(Emission):
     probs: Array  # … × K × d, the chance of heads
-    noun = "coin"
+    noun, discrete = "coin", True
 
     def log_density(self, rows: Rows) -> Array:
         """The binomial: orderings × p^heads × (1 − p)^tails."""
@@ -42,17 +43,31 @@ class Coins(Emission):
         of_tails = log_power(np.log1p(-self.probs), rows.tails)
         return rows.log_orderings + of_heads + of_tails
 
-    def statistics(self, rows: Rows, responsibilities: Array, totals: Array) -> CoinCounts:
+    def statistics(self, rows: Rows, counted: Array, totals: Array) -> CoinCounts:
         """Share out each row's heads and tails among the coins."""
-        return CoinCounts(responsibilities @ rows.x.T, responsibilities @ rows.tails.T)
+        return CoinCounts(counted @ rows.x.T, counted @ rows.tails.T)
 
     def maximise(self, statistics: CoinCounts, held: Container[str]) -> Coins:
         """Each coin's new probability is its expected heads over its expected tosses."""
         return Coins(statistics.heads / statistics.tosses)
 
-    def draw(self, choices: Array, tosses: Array | None, random: np.random.Generator) -> Array:
-        rounds = 1 if tosses is None else tosses.astype(int)[:, None]
+    def draw(self, choices: Array, rows: Rows, random: np.random.Generator) -> Array:
+        rounds = 1 if rows.tosses is None else rows.tosses.astype(int)[:, None]
         return random.binomial(rounds, self.probs[choices])
+
+    def own_statistics(self, amounts: Array) -> CoinCounts:
+        return CoinCounts(amounts[:, None] * self.probs, amounts[:, None] * (1 - self.probs))
+
+    def amount(self, rows: Rows) -> float:
+        return 1.0 if rows.tosses is None else float(rows.total(rows.tosses)) / rows.size
+
+    def smoothed(
+        self, statistics: CoinCounts, alpha: float, rows: Rows, held: Container[str]
+    ) -> CoinCounts:
+        return CoinCounts(statistics.heads + alpha, statistics.tails + alpha)
+
+    def smoothness(self, rows: Rows) -> float:
+        return float((np.log(self.probs) + np.log1p(-self.probs)).sum())
 
     def invent(self, rows: Rows, random: np.random.Generator) -> Coins:
         return Coins(staggered(self.probs.shape, random).round(2))
@@ -65,9 +80,9 @@ class Coins(Emission):
         return self.probs.shape[-1]
 
     @classmethod
-    def arrange(cls, data: Data) -> Rows:
+    def read(cls, data: Data, *layout: int) -> Rows:
         _check_heads(data)
-        return Rows.of(data).occurring().tallied()
+        return Rows.of(data)
 
     def pinned(self) -> dict[str, Array]:
         return {"probs": np.minimum(self.probs, 1 - self.probs) < PINNED}
@@ -93,7 +108,7 @@ class Coins(Emission):
         return (
             f"{rounds} per round cannot tell the coins apart: such data settle "
             f"{count(knowns, 'number')}, and {unknowns} are being fitted. "
-            f"{k} coins need {2 * k - 1} tosses per round."
+            f"That takes {unknowns} tosses per round."
         )
 
 
@@ -106,7 +121,7 @@ def log_power(log_probs: Array, counts: Array) -> Array:
 
 
 def _check_heads(data: Data) -> None:
-    x, most = data.x, data.x.max()
+    most, x = dense(data).max(), data.x
     uncountable = (x < 0) | (x != np.floor(x))
     mend = "heads are counted 0, 1, 2 … Code tails as 0; for measurements, use GaussianMixture."
     checks.refuse(uncountable, x, data.place, mend)

@@ -32,7 +32,7 @@ class GaussianMixture(Model):
         centres = checks.numbers(means, "means")
         if centres.ndim not in (1, 2) or len(centres) != k or not centres.size:
             raise ValueError(
-                f"means has shape {centres.shape}, but there are {count(k, 'weight')}. Give one "
+                f"means has shape {centres.shape}, but there are {count(k, 'component')}. Give one "
                 "mean for each component: a number, or a row with a value for each column."
             )
         emission = Gaussians(centres.reshape(k, -1), _checked_covariances(covariances, centres))
@@ -43,14 +43,6 @@ class GaussianMixture(Model):
                 "not positive definite. Make the entries off the diagonal smaller."
             )
         super().__init__(switch, emission, flat=centres.ndim == 1)
-
-    @property
-    def means(self) -> Array:
-        return self.parameters["means"]
-
-    @property
-    def covariances(self) -> Array:
-        return self.parameters["covariances"]
 
     @classmethod
     def guess(cls, data: Any, k: int = 2, seed: int = 0, method: str = "k-means++") -> Self:

@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from em_tutor import checks
-from em_tutor.data import Data
+from em_tutor.data import Data, dense
 from em_tutor.frozen import Array
-from em_tutor.models.emission import NONE, Emission, staggered
 from em_tutor.models.matrices import diagonal, inverse_roots, outer, row_products, share, times
+from em_tutor.models.parts import NONE, Emission, staggered
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import as_typed, decimal, listing
 
@@ -47,6 +47,9 @@ class Moments:
         between = (self.totals * theirs)[..., None, None] * outer(other.means - self.means)
         return Moments(totals, means, self.scatter + other.scatter + between)
 
+    def __mul__(self, factor: float) -> Moments:
+        return Moments(self.totals * factor, self.means, self.scatter * factor)
+
 
 @dataclass(frozen=True, eq=False)
 class Gaussians(Emission):
@@ -61,10 +64,10 @@ class Gaussians(Emission):
         log_density += np.log(diagonal(self.whitener) / ROOT_TWO_PI).sum(axis=-1)[..., None]
         return log_density
 
-    def statistics(self, rows: Rows, responsibilities: Array, totals: Array) -> Moments:
-        means = share(row_products(responsibilities, rows.x), totals[..., None])
+    def statistics(self, rows: Rows, counted: Array, totals: Array) -> Moments:
+        means = share(row_products(counted, rows.x), totals[..., None])
         deviations = rows.x - means[..., None]
-        scatter = row_products(deviations * responsibilities[..., None, :], deviations)
+        scatter = row_products(deviations * counted[..., None, :], deviations)
         return Moments(totals, means, scatter)
 
     def maximise(self, statistics: Moments, held: Container[str]) -> Gaussians:
@@ -74,12 +77,33 @@ class Gaussians(Emission):
         # Rounding can leave the two halves of a covariance unequal in the last digit.
         return Gaussians(moments.means, np.minimum(covariances, covariances.swapaxes(-1, -2)))
 
-    def draw(self, choices: Array, tosses: Array | None, random: np.random.Generator) -> Array:
+    def draw(self, choices: Array, rows: Rows, random: np.random.Generator) -> Array:
         x = random.standard_normal((len(choices), self.width))
         for component, root in enumerate(np.linalg.cholesky(self.covariances)):
             chosen = choices == component
             x[chosen] = self.means[component] + x[chosen] @ root.T
         return x
+
+    def own_statistics(self, amounts: Array) -> Moments:
+        return Moments(amounts, self.means, amounts[:, None, None] * self.covariances)
+
+    def amount(self, rows: Rows) -> float:
+        return 1.0
+
+    def smoothed(
+        self, statistics: Moments, alpha: float, rows: Rows, held: Container[str]
+    ) -> Moments:
+        """α pseudo-observations about each component's own mean, with each column's variance."""
+        centres = self.means if "means" in held else statistics.means
+        scatter = np.broadcast_to(alpha * np.diag(rows.spread**2), self.covariances.shape)
+        return statistics + Moments(np.full(len(centres), float(alpha)), centres, scatter)
+
+    def smoothness(self, rows: Rows) -> float:
+        """−½ Σₖ (log det(Σₖ S⁻¹) + trace(Σₖ⁻¹ S)), with S the columns' variances."""
+        scaled = self.whitener * np.where(rows.spread > 0, rows.spread, 1)
+        return float(
+            np.log(diagonal(scaled)).sum() - 0.5 * (self.precisions * rows.spread**2).sum()
+        )
 
     def invent(self, rows: Rows, random: np.random.Generator) -> Gaussians:
         means = rows.centre + rows.spread * 4 * (staggered(self.means.shape, random) - 0.5)
@@ -97,7 +121,7 @@ class Gaussians(Emission):
             column = rows.x[index[1]]
             return column.min() - spread[0] / 4, column.max() + spread[0] / 4
         most = float(spread.prod())
-        return (most / 100, 2 * most) if index[1] == index[2] else (-most, most)
+        return (most / 100, 3.5 * most) if index[1] == index[2] else (-most, most)
 
     @cached_property
     def whitener(self) -> Array:
@@ -132,17 +156,18 @@ class Gaussians(Emission):
         return float(16 * EPSILON * (offset + diagonal(self.covariances) * self.precisions).max())
 
     @classmethod
-    def arrange(cls, data: Data) -> Rows:
+    def read(cls, data: Data, *layout: int) -> Rows:
         if data.tosses is not None:
             raise ValueError(
                 "The data have tosses, but Gaussians model measurements. Leave tosses out, "
                 "or use CoinMixture."
             )
+        dense(data)
         rows = Rows.of(data)
         if rows.reach > LARGEST:
             mend = f"values beyond {LARGEST:g} overflow when squared. Use larger units."
             checks.refuse(np.abs(data.x) > LARGEST, data.x, data.place, mend)
-        return rows.occurring()
+        return rows
 
     @classmethod
     def check_learnable(cls, data: Data, rows: Rows, held: Container[str]) -> None:

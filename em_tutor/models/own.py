@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from em_tutor import checks
-from em_tutor.data import Data
+from em_tutor.data import Data, dense
 from em_tutor.frozen import Array, freeze
 from em_tutor.models import starts
-from em_tutor.models.emission import Emission
 from em_tutor.models.model import Model, arranged
+from em_tutor.models.parts import Emission
 from em_tutor.models.rows import Rows
 from em_tutor.models.weights import Weights
 from em_tutor.numerals import count, listing
@@ -55,7 +55,7 @@ class Mixture(Model):
             if array.shape[:1] != switch.weights.shape:
                 raise ValueError(
                     f"{name} has shape {array.shape}, but there are "
-                    f"{count(len(switch.weights), 'weight')}. Give one entry for each component."
+                    f"{count(len(switch.weights), 'component')}. Give one entry for each component."
                 )
         super().__init__(switch, Own(type(self), tuple(arrays), arrays[0].ndim))
 
@@ -65,11 +65,6 @@ class Mixture(Model):
         names = dict.fromkeys(name for base in own for name in base.__annotations__)
         return [name for name in names if name != "weights"]
 
-    def __getattr__(self, name: str) -> Array:
-        if "emission" not in vars(self) or name not in self.emission.arrays:
-            raise AttributeError(f"{type(self).__name__} has no {name!r}")
-        return self.emission.arrays[name].view()
-
     @classmethod
     def guess(cls, data: Any, k: int = 2, seed: int = 0, method: str = "k-means++") -> Self:
         """Group the rows, blur the groups a little, and take one M-step."""
@@ -77,7 +72,7 @@ class Mixture(Model):
         _, nearest = starts.groups(rows.x, rows.counts, k, seed, method)
         shares = 0.9 * (nearest == np.arange(k)[:, None]) + 0.1 / k
         blank = object.__new__(cls)
-        vars(blank)["switch"] = Weights(np.full(k, 1 / k))
+        vars(blank)["switch"] = _Unseen(np.full(k, 1 / k))
         try:
             values = _new_values(blank, rows.x, rows.weigh(shares))
         except AttributeError as error:
@@ -85,7 +80,15 @@ class Mixture(Model):
                 f"{cls.__name__}.m_step needs old parameters ({error}), so it cannot make a first "
                 "guess. Write a classmethod guess(cls, data, k, seed, method) of your own."
             ) from error
-        return cls(blank.weights, **values)
+        return cls(np.full(k, 1 / k), **values)
+
+
+class _Unseen(Weights):
+    """Inside the user's methods there is a K but no weights: neither step has any use for them."""
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +98,9 @@ class Own(Emission):
     family: type[Mixture]
     values: tuple[Array, ...]
     rank: int  # the axes of the first parameter, in a model that is not a stack
+    discrete = None
+    if_impossible = "Check that the start and the data are values that your log_density allows."
+    caveat = "That holds only if your m_step really maximises; a wrong one can stop anywhere."
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"values": tuple(map(freeze, state["values"]))})
@@ -118,7 +124,7 @@ class Own(Emission):
     @property
     def _model(self) -> Mixture:
         model, k = object.__new__(self.family), len(self.values[0])
-        vars(model).update(switch=Weights(np.full(k, 1 / k)), emission=self, flat=False)
+        vars(model).update(switch=_Unseen(np.full(k, 1 / k)), emission=self, flat=False)
         return model
 
     def log_density(self, rows: Rows) -> Array:
@@ -132,8 +138,8 @@ class Own(Emission):
             )
         return np.ascontiguousarray(found.T)
 
-    def statistics(self, rows: Rows, responsibilities: Array, totals: Array) -> Blocks:
-        return [(rows.x, responsibilities)]
+    def statistics(self, rows: Rows, counted: Array, totals: Array) -> Blocks:
+        return [(rows.x, counted)]
 
     def maximise(self, statistics: Blocks, held: Container[str]) -> Own:
         x, counted = (np.concatenate(part, axis=-1) for part in zip(*statistics, strict=True))
@@ -150,15 +156,15 @@ class Own(Emission):
                 )
         return self.with_arrays(new)
 
-    def draw(self, choices: Array, tosses: Array | None, random: np.random.Generator) -> Array:
+    def draw(self, choices: Array, rows: Rows, random: np.random.Generator) -> Array:
         return np.asarray(self._model.draw(choices, random))
 
     @classmethod
-    def arrange(cls, data: Data) -> Rows:
+    def read(cls, data: Data, *layout: int) -> Rows:
         if data.tosses is not None:
             raise ValueError("A Mixture is not given tosses. Pass them as a second column of x.")
-        rows = Rows.of(data).occurring()
-        return rows.tallied() if rows.x.min() >= 0 and not (rows.x % 1).any() else rows
+        dense(data)
+        return Rows.of(data)
 
 
 def _as_given(x: Array) -> Array:

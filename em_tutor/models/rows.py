@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import gammaln
@@ -15,28 +15,66 @@ from em_tutor.frozen import Array
 MOST_ROWS_IN_A_BLOCK = 8192
 NUMBERS_IN_A_BLOCK = 50_000  # of K × d × n; two such arrays fit a core's cache
 LEAST_ROWS_IN_A_BLOCK = 512  # fewer would starve the matrix products
+SKETCH = 12  # dimensions in which documents are compared
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    x: Array  # d × n
+    x: Any  # d × n: an array, or for counts of words a sparse one
     tosses: Array | None = None  # n; absent means one toss
     frequencies: Array | None = None  # n; absent means once each
+    covariates: Array | None = None  # c × n
+    lengths: Array | None = None  # of the sequences, if the rows are their positions
 
     @classmethod
     def of(cls, data: Data) -> Self:
         """Every row, as given."""
-        return cls(data.by_column, data.tosses, data.frequencies)
+        covariates = None if data.covariates is None else data.covariates.T
+        return cls(data.by_column, data.tosses, data.frequencies, covariates, data.lengths)
 
     def __len__(self) -> int:
         return self.x.shape[1]
 
     def __getitem__(self, which: slice | Array | list[int]) -> Rows:
-        return Rows(
-            self.x[:, which],
-            None if self.tosses is None else self.tosses[which],
-            None if self.frequencies is None else self.frequencies[which],
-        )
+        """Some of the rows, which are then no longer sequences."""
+        others = self.tosses, self.frequencies, self.covariates
+        return Rows(self.x[:, which], *(None if v is None else v[..., which] for v in others))
+
+    def once(self, which: Array) -> Rows:
+        """Some of the rows, each counted once whatever its frequency."""
+        return Rows(self.x[:, which], None if self.tosses is None else self.tosses[which])
+
+    @property
+    def width(self) -> int:
+        return self.x.shape[0]
+
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.x, np.ndarray)
+
+    @cached_property
+    def notes(self) -> dict[Any, Any]:
+        """Whatever has been worked out about these rows and will be needed again."""
+        return {}
+
+    @cached_property
+    def starts(self) -> Array:
+        """The first row of each sequence."""
+        assert self.lengths is not None
+        return self.lengths.cumsum() - self.lengths
+
+    @cached_property
+    def codes(self) -> Array:
+        """One column of symbols, as indices."""
+        return self.x[0].astype(int)
+
+    @property
+    def points(self) -> Array:
+        """The rows as points in a few dimensions, near to one another if the rows are alike."""
+        if not self.sparse:
+            return self.x if self.tosses is None else self.x / self.tosses
+        directions = np.random.default_rng(0).normal(size=(self.width, SKETCH))
+        return (self.x.T @ directions).T / np.maximum(self.x.sum(axis=0), 1)
 
     @cached_property
     def size(self) -> float:
@@ -81,23 +119,42 @@ class Rows:
             return 0.0
         return (gammaln(self.tosses + 1) - gammaln(self.x + 1) - gammaln(self.tails + 1)).sum(0)
 
-    def blocks(self, k: int) -> list[Rows]:
-        """Consecutive runs of rows, sized for a model with k components."""
-        if k not in self._blocks:
-            step = NUMBERS_IN_A_BLOCK // (k * len(self.x))
-            step = min(max(step, LEAST_ROWS_IN_A_BLOCK), MOST_ROWS_IN_A_BLOCK)
-            self._blocks[k] = [self[i : i + step] for i in range(0, len(self), step)]
-        return self._blocks[k]
-
     @cached_property
-    def _blocks(self) -> dict[int, list[Rows]]:
-        return {}
+    def log_arrangements(self) -> Array:
+        """The log of the multinomial coefficient: the orders in which a row's words can come."""
+        repeats = self.x.copy()
+        repeats.data = gammaln(repeats.data + 1)
+        return gammaln(self.x.sum(axis=0) + 1) - repeats.sum(axis=0)
+
+    def blocks(self, k: int) -> list[Rows]:
+        """Consecutive runs of rows, sized for a model with k components. Sequences stay whole."""
+        if (blocks := self.notes.get(k)) is not None:
+            return blocks
+        step = MOST_ROWS_IN_A_BLOCK if self.sparse else NUMBERS_IN_A_BLOCK // (k * self.width)
+        step = min(max(step, LEAST_ROWS_IN_A_BLOCK), MOST_ROWS_IN_A_BLOCK)
+        if self.lengths is not None or len(self) <= step:
+            return [self]
+        return self.notes.setdefault(k, [self[i : i + step] for i in range(0, len(self), step)])
+
+    def kinds(self) -> Array:
+        """The first row of each distinct kind, in the order of their values."""
+        values = self.points if self.sparse else self.x
+        others = [part for part in (self.tosses, self.covariates) if part is not None]
+        return np.unique(np.vstack([values, *others]), axis=1, return_index=True)[1]
 
     def occurring(self) -> Rows:
-        """Without the rows of frequency 0."""
+        """Without the rows, or the sequences, of frequency 0."""
         if self.frequencies is None or self.frequencies.all():
             return self
-        return self[self.frequencies > 0]
+        occurs = self.frequencies > 0
+        lengths = None if self.lengths is None else self.lengths[occurs[self.starts]]
+        return replace(self[occurs], lengths=lengths)
+
+    def countable(self, discrete: bool | None) -> bool:
+        """Whether equal rows can be merged. If `discrete` is None, the values decide."""
+        if self.covariates is not None or self.lengths is not None or discrete is False:
+            return False
+        return discrete or bool(self.x.min() >= 0 and not (self.x % 1).any())
 
     def tallied(self) -> Rows:
         """Rows of counts with their repeats merged into frequencies.

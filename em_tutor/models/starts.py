@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from em_tutor import checks
@@ -15,24 +17,46 @@ LLOYD_STEPS = 10
 MOST_POINTS = 20_000  # k-means on a larger table refines its centres on a sample
 
 
-def groups(points: Array, counts: Array, k: int, seed: int, method: str) -> tuple[Array, Array]:
+def groups(
+    points: Array, counts: Array, k: int, seed: int, method: str, one_unit: bool = False
+) -> tuple[Array, Array]:
     """k distinct centres (k × d) for the points (d × n), and each point's nearest centre.
 
     "random" takes k of the points. "k-means++" takes k that lie far apart, then moves each to
-    the middle of its group.
+    the middle of its group. Columns are standardised, unless they share `one_unit` already.
     """
     k = checks.whole_number(k, "k", 1, MOST_COMPONENTS)
     random = np.random.default_rng(checks.whole_number(seed, "seed"))
     if method not in METHODS:
         raise ValueError(f"method is {as_typed(method)}, but it must be 'k-means++' or 'random'.")
     rows = Rows(points, frequencies=counts)
-    middle, unit = rows.centre[:, None], np.where(rows.spread > 0, rows.spread, 1)[:, None]
+    spread = np.full(len(points), rows.spread.max()) if one_unit else rows.spread
+    middle, unit = rows.centre[:, None], np.where(spread > 0, spread, 1)[:, None]
     scores = (points - middle) / unit
     centres = _seeds(scores, counts, k, random, far_apart=method == "k-means++")
     if method == "k-means++":
         some = random.permutation(len(counts))[:MOST_POINTS]
         centres = _lloyd(scores[:, some], counts[some], centres)
     return (centres.T * unit + middle).T, _nearest(scores, centres)
+
+
+def soft_groups(rows: Rows, k: int, seed: int, method: str) -> Array:
+    """Shares (K × n) of sparse rows of counts: at random, or leaning to groups of similar rows."""
+    points = _main_directions(rows.x, checks.whole_number(k, "k", 1, MOST_COMPONENTS))
+    _, nearest = groups(points, rows.counts, k, seed, method, one_unit=True)
+    if method == "random":
+        return np.random.default_rng(seed).dirichlet(np.ones(k), len(rows)).T
+    return 0.8 * (nearest == np.arange(k)[:, None]) + 0.2 / k
+
+
+def _main_directions(counts: Any, k: int) -> Array:
+    """The columns of a sparse table, each scaled to length 1, in about k leading directions."""
+    unit = counts.sqrt().multiply(1 / np.sqrt(np.maximum(counts.sum(axis=0), 1))).tocsc()
+    basis = np.random.default_rng(0).normal(size=(unit.shape[0], min(k + 8, *unit.shape)))
+    for _ in range(6):  # subspace iteration
+        basis = np.linalg.qr(unit @ (unit.T @ basis))[0]
+    left, sizes, _ = np.linalg.svd(unit.T @ basis, full_matrices=False)
+    return (left * sizes)[:, :k].T.round(9)
 
 
 def _seeds(

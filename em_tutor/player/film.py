@@ -31,6 +31,7 @@ class Frame(NamedTuple):
 
 class Film(ABC):
     last: int  # positions run from 0 to this
+    timeline = True  # whether the player shows its buttons and slider
 
     @abstractmethod
     def board(self) -> Board:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from em_tutor.explaining.captions import hunting
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.timeline import Moment
+from em_tutor.explaining.working import Working
 from em_tutor.markup import render
 from em_tutor.player.films import RunFilm
 from em_tutor.plots.dashboard import Board, hunting_board
@@ -14,6 +16,7 @@ from em_tutor.plots.dashboard import Board, hunting_board
 
 class HuntFilm(RunFilm):
     charts = "the model over the data, and the log-likelihood of each try"
+    timeline = False
 
     def __init__(self, narrator: Narrator, tries: Sequence[float], top: float) -> None:
         super().__init__(narrator)
@@ -27,7 +30,7 @@ class HuntFilm(RunFilm):
 
     def html(self, moment: Moment) -> str:
         badge = {"half": "start", "title": f"Try {len(self.tries)}"}
-        workings = [self.narrator.gain(0)]
+        workings = [Working("The log-likelihood", [replace(self.narrator.likelihood(0), name="ℓ")])]
         return render(
             "frame.html",
             moment=badge,

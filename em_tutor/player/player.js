@@ -1,6 +1,6 @@
 // The player stores frames and swaps them. Python draws them; there is no mathematics here.
 //
-// From the model: `film` {id, last, stops, first?}, `position` and `template`.
+// From the model: `film` {id, last, stops, timeline, first?}, `position` and `template`.
 // To Python: {want, film} or {click}. From Python: {film, position, html, alt} with a PNG, or {error}.
 
 const IN_FLIGHT = 3;
@@ -140,7 +140,7 @@ function render({ model, el }) {
     const replacing = Boolean(reel?.film.first);
     reel?.close();
     reel = new Reel(film, (want) => model.send({ want, film: film.id }), update);
-    find(".em-transport").hidden = film.last === 0;
+    find(".em-transport").hidden = !film.timeline;
     // While the learner is turning a dial, fetching ahead would only delay the next film.
     if (replacing) hurry(3 * REST_MS);
     update();

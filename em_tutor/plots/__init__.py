@@ -16,7 +16,6 @@ from em_tutor.explaining.bound import BoundTeller
 from em_tutor.explaining.comparison import checked_runs
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.explaining.timeline import Moment
-from em_tutor.models.coins import Coins
 from em_tutor.plots.bounds import BoundScene, CutPanel, SplitPanel
 from em_tutor.plots.coins import Story
 from em_tutor.plots.comparison import Curves
@@ -24,7 +23,8 @@ from em_tutor.plots.landscapes import BasinMap, Surface
 from em_tutor.plots.layouts import cast_for
 from em_tutor.plots.panel import Panel, Scene
 from em_tutor.plots.progress import Likelihood, tries
-from em_tutor.plots.selection import bic
+from em_tutor.plots.selection import bic, held_out
+from em_tutor.plots.sequences import Timeline, Transitions
 from em_tutor.plots.shares import Responsibilities
 
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "bic",
     "bound",
     "bound_parts",
+    "held_out",
     "likelihood",
     "likelihoods",
     "model",
@@ -39,29 +40,42 @@ __all__ = [
     "responsibilities",
     "story",
     "surface",
+    "transitions",
     "tries",
 ]
 
 
 def model(ax: Axes, trace: Trace, t: int = -1, columns: Sequence[str | int] | None = None) -> Axes:
-    """The model over its data, as the replay draws it. `columns` picks two for a scatter."""
+    """The model over its data, as the replay draws it.
+
+    `columns` picks two for a scatter, or one covariate for a gate.
+    """
     scene = Scene(narrator_for(trace))
     if columns is not None:
-        scene.columns = trace.data.pair(columns)
+        scene.columns = scene.narrator.axes(columns)
     return _draw(cast_for(scene).model, ax, scene, t)
 
 
 def story(ax: Axes, trace: Trace, t: int = 0) -> Axes:
     """The three-coin story: A picks a coin, which is tossed; z is hidden and x is seen."""
     scene = Scene(narrator_for(trace))
-    if not isinstance(trace.model.emission, Coins) or trace.data.width > 1 or scene.k > 2:
+    if trace.run.arrays.keys() != {"weights", "probs"} or trace.data.width > 1 or scene.k > 2:
         raise ValueError(f"The story is of two coins, not of {trace.model!r}. Use plots.model.")
     return _draw(Story, ax, scene, t)
 
 
 def responsibilities(ax: Axes, trace: Trace, t: int = -1) -> Axes:
     """The responsibility bar chart."""
-    return _draw(Responsibilities, ax, Scene(narrator_for(trace)), t)
+    scene = Scene(narrator_for(trace))
+    return _draw(Responsibilities if trace.run.switch.independent else Timeline, ax, scene, t)
+
+
+def transitions(ax: Axes, trace: Trace, t: int = -1) -> Axes:
+    """The transition matrix of a hidden Markov model, or of each chain in a mixture of them."""
+    scene = Scene(narrator_for(trace))
+    if "transitions" not in trace.run.arrays:
+        raise ValueError(f"{type(trace.run).__name__} has no transitions. Use plots.model.")
+    return _draw(Transitions, ax, scene, t)
 
 
 def parameters(ax: Axes, trace: Trace, t: int = -1) -> Axes:

@@ -110,6 +110,8 @@ class SplitPanel(BoundPanel):
         bounds = [self.teller.bound(t, source) for t in some for source in {max(t - 1, 0), t}]
         lows = [b.expected_log_joint for b in bounds if np.isfinite(b.expected_log_joint)]
         top = self.trace.log_likelihoods.max()
+        start = self.teller.bound(0, -1).expected_log_joint  # under equal shares, it can be far off
+        lows += [start] * bool(lows and top - start < 3 * (top - min(lows)))
         ink.dress(self.ax, "ℓ = Q + entropy + gap")
         ink.span(self.ax.yaxis, min(lows, default=top - 1), top, margin=0.12)
         self.ax.set_xlim(-0.6, 3.6)

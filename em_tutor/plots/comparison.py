@@ -29,7 +29,7 @@ class Curves(Panel):
     """Every run's ℓ. A run that has ended stays at its last value."""
 
     def __init__(self, ax: Axes, scenes: Mapping[str, Scene]) -> None:
-        self.scores = {name: scene.trace.log_likelihoods for name, scene in scenes.items()}
+        self.scores = {name: scene.curve(0) for name, scene in scenes.items()}
         super().__init__(ax, next(iter(scenes.values())))
 
     def set_up(self) -> None:

@@ -17,8 +17,7 @@ from em_tutor.palette import colour
 from em_tutor.plots import ink
 from em_tutor.plots.layouts import cast_for
 from em_tutor.plots.panel import Panel, Scene
-from em_tutor.plots.progress import Likelihood, tries
-from em_tutor.plots.shares import Responsibilities
+from em_tutor.plots.progress import tries
 
 SIZE = (560, 390)  # in CSS pixels, of which there are 96 to the inch
 KEY_HEIGHT, TITLE_HEIGHT, FOOT_HEIGHT = 20, 25, 35
@@ -45,7 +44,7 @@ class Board:
     def make_room(self) -> None:
         """Move each panel's left edge in, to fit its labels. A layout engine takes far longer."""
         for ax in self.figure.axes:
-            left, bottom, width, height = ax.get_position().bounds
+            left, bottom, width, height = ax.get_position(original=True).bounds
             margin = (ink.label_width(ax) if ax.axison else 8) / self.size[0]
             foot = 0 if ax.axison else (FOOT_HEIGHT - 6) / self.size[1]
             ax.set_position((left + margin, bottom - foot, width - margin, height + foot))
@@ -84,14 +83,9 @@ class Board:
 def dashboard(scene: Scene) -> Board:
     """The replay's picture: the model, the responsibilities, the parameters and ℓ."""
     board, cast = Board(), cast_for(scene)
-    upper, lower = (0, cast.height), (cast.height, 1)
-    left, right = (0, 0.55), (0.55, 1)
-    board.panels = [
-        cast.model(board.cell(left, upper), scene),
-        Responsibilities(board.cell(right, upper), scene),
-        cast.paths(board.cell(left, lower), scene),
-        Likelihood(board.cell(right, lower), scene),
-    ]
+    for row, down in zip(cast.rows, ((0, cast.height), (cast.height, 1)), strict=True):
+        for (panel, right), left in zip(row, [0, *(right for _, right in row)], strict=False):
+            board.panels.append(panel(board.cell((left, right), down), scene))
     board.make_room()
     board.key(scene.narrator.names)
     return board

@@ -18,6 +18,7 @@ from em_tutor.plots.panel import Panel
 
 GRID = 300  # points along a curve
 MOST_BINS = 60
+FEWEST_BINNED = 20  # observations; fewer are clearer as dots alone
 MOST_TOSS_KINDS = 50
 
 
@@ -100,11 +101,14 @@ class Density(Fitted):
         ink.span(ax.xaxis, low, high, margin=0)
         peak = self.heights(len(self.trace) - 1)[1].sum(axis=0).max()
         self.top = min(max(seen.max(), peak), 3 * seen.max()) * 1.12
+        if rows.size < FEWEST_BINNED:
+            self.top = min(max(peak, self.heights(0)[1].sum(axis=0).max()), 3 * seen.max()) * 1.12
         ink.span(ax.yaxis, 0, self.top, margin=0)
         ax.set_ylim(-0.16 * self.top, self.top)
         ax.spines["left"].set_bounds(0, self.top)
         look: dict[str, Any] = {"facecolor": ink.FAINT, "edgecolor": ink.PAPER, "linewidth": 0.5}
-        ink.bars(ax, edges[:-1], edges[1:], 0, seen, **look)
+        if rows.size >= FEWEST_BINNED:
+            ink.bars(ax, edges[:-1], edges[1:], 0, seen, **look)
         ink.write(ax, 1, 0.97, scene.sample_note, **ink.NOTE, transform=ax.transAxes)
         jitter = np.random.default_rng(0).uniform(-0.05, 0.05, len(scene.sample))
         self.depths = self.top * (-0.08 + jitter * (len(scene.sample) > 20))

@@ -10,13 +10,12 @@ from matplotlib.artist import Artist
 
 from em_tutor.explaining.timeline import Moment
 from em_tutor.frozen import Array
-from em_tutor.models.model import Slot
 from em_tutor.numerals import decimal
 from em_tutor.palette import colour
 from em_tutor.plots import ink
 from em_tutor.plots.fitted import Density
 from em_tutor.plots.panel import Panel, Scene
-from em_tutor.plots.progress import MOST_PATHS, Paths
+from em_tutor.plots.progress import MOST_PATHS, Paths, Series
 
 ANGLES = np.linspace(0, 2 * np.pi, 73)
 CIRCLE = np.array([np.cos(ANGLES), np.sin(ANGLES)])
@@ -81,20 +80,21 @@ class MeanPaths(Paths):
 
     title = "Means ± σ"
 
-    def chosen(self) -> list[Slot]:
-        return [self.trace.model.slot("means", (k, 0)) for k in range(self.scene.k)][:MOST_PATHS]
+    def chosen(self) -> list[Series]:
+        components = range(min(self.scene.k, MOST_PATHS))
+        return [self.series(self.trace.model.slot("means", (k, 0))) for k in components]
 
     def limits(self, paths: Array) -> tuple[float, float]:
         low, high = extent(self.scene, 0)
         return min(low, paths.min()), max(high, paths.max())
 
-    def label(self, slot: Slot, t: int) -> str:
+    def label(self, series: Series, t: int) -> str:
         if self.scene.k > 3:
-            return super().label(slot, t)
-        k = slot.index[0]
+            return super().label(series, t)
+        k = series.component
         sigma = np.sqrt(self.scene.history("covariances")[t, k, 0, 0])
         weight = self.scene.history("weights")[t, k]
-        return f"{super().label(slot, t)}\nσ {decimal(sigma, 3)}, w {weight:.2f}"
+        return f"{super().label(series, t)}\nσ {decimal(sigma, 3)}, w {weight:.2f}"
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         so_far = slice(moment.t + 1)

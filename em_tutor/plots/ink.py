@@ -22,6 +22,7 @@ from em_tutor.numerals import decimal
 from em_tutor.palette import colour
 
 INK, MUTED, FAINT, PAPER = "#1f2328", "#5c636b", "#c9ced4", "#ffffff"
+BLANK = "#eceef1"  # what is not known yet
 SIZE = 9.0  # points
 NOTE: dict[str, Any] = {"size": SIZE - 1.5, "color": MUTED, "ha": "right"}
 # So that colour is never the only cue:
@@ -149,7 +150,9 @@ def dot(ax: Axes, x: Any, y: Any, component: int, ghost: bool = False, **style: 
     return line(ax, x, y, face, **look | style)
 
 
-def points(ax: Axes, x: Array, y: Array, responsibilities: Array | None) -> Iterator[Artist]:
+def points(
+    ax: Axes, x: Array, y: Array, responsibilities: Array | None, alpha: float = 1
+) -> Iterator[Artist]:
     """Observations, each blended by its shares and shaped by the largest; grey if it has none."""
     size = float(np.clip(170 / np.sqrt(len(x)), 4, 36))
     if responsibilities is None:
@@ -158,7 +161,9 @@ def points(ax: Axes, x: Array, y: Array, responsibilities: Array | None) -> Iter
     colours, largest = blend(responsibilities), responsibilities.argmax(axis=0)
     for k in np.unique(largest):
         own = largest == k
-        yield ax.scatter(x[own], y[own], size, colours[own], marker=marker(k), linewidths=0)
+        yield ax.scatter(
+            x[own], y[own], size, colours[own], marker=marker(k), linewidths=0, alpha=alpha
+        )
 
 
 def ring(ax: Axes, x: float, y: float) -> Artist:
@@ -187,6 +192,13 @@ def filling(component: int) -> dict[str, Any]:
     hatch = HATCHES[component % len(HATCHES)] or None
     face = tint(component, 0.9 if hatch else 1)
     return {"facecolor": face, "edgecolor": tint(component, 0.45), "linewidth": 0, "hatch": hatch}
+
+
+def stack(ax: Axes, x: Array, shares: Array) -> Iterator[Artist]:
+    """Shares (K × n) as stacked steps. `x` has the left and the right edge of each in turn."""
+    edges = np.vstack([np.zeros(shares.shape[1]), shares.cumsum(axis=0)]).repeat(2, axis=1)
+    for k in range(len(shares)):
+        yield band(ax, x, edges[k], edges[k + 1], **filling(k))
 
 
 def apart(positions: Array, gap: float, low: float, high: float) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,7 @@ from em_tutor.frozen import Array
 from em_tutor.models.rows import Rows
 
 MOST_POINTS = 2000
+SCORING_BUDGET = 3e7  # numbers that the E-steps behind one curve may touch
 
 
 @dataclass(eq=False)
@@ -48,7 +49,7 @@ class Scene:
         chances = None if rows.frequencies is None else rows.frequencies / rows.size
         random = np.random.default_rng(0)
         some = rows[random.choice(len(rows), MOST_POINTS, chances is not None, chances)]
-        return Rows(some.x, some.tosses)
+        return replace(some, frequencies=None)
 
     @property
     def sample_note(self) -> str:
@@ -63,6 +64,25 @@ class Scene:
     def steps(self) -> int:
         """How many iterations an axis needs room for."""
         return max(len(self.trace), len(self.ghost or ())) - 1
+
+    def curve(self, which: int) -> Array:
+        """ℓ (0) or the objective (1) at every snapshot, for drawing.
+
+        An online run is scored at as many snapshots as there is time for, and joined up.
+        """
+        trace, every = self.trace, np.arange(len(self.trace))
+        if len(trace.scored_at) == len(trace):
+            scores = trace.scores[which]
+        else:
+            affordable = int(np.clip(SCORING_BUDGET / (self.k * self.rows.x.size), 12, 150))
+            some = np.geomspace(1, len(trace), affordable).round().astype(int) - 1
+            some = every if len(trace) <= affordable else np.union1d(some, trace.scored_at)
+            recorded = dict(zip(trace.scored_at.tolist(), trace.scores[which], strict=True))
+            known = [recorded.get(t) or self.narrator.scores(t)[which] for t in some.tolist()]
+            scores = np.interp(np.log1p(every), np.log1p(some), known)
+        # A start on the boundary has a log prior of −∞, which no axis can show.
+        finite = scores[np.isfinite(scores)] if np.isfinite(scores).any() else np.zeros(1)
+        return np.where(np.isfinite(scores), scores, finite.min() - np.ptp(finite) - 1)
 
     def history(self, array: str) -> Array:
         return self.trace.run.arrays[array]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 
 from em_tutor.explaining.timeline import Moment
 from em_tutor.frozen import Array
-from em_tutor.models.model import Slot
+from em_tutor.models.parameters import Slot
 from em_tutor.numerals import decimal, score
 from em_tutor.palette import colour
 from em_tutor.plots import ink
@@ -56,8 +56,8 @@ class Likelihood(Panel):
     """What the run climbs, with a marker on the current value."""
 
     def set_up(self) -> None:
-        ax, self.scores, rule = self.ax, self.trace.objectives, self.trace.rule
-        ink.dress(ax, f"{rule.objective_title} {rule.objective_symbol}")
+        ax, self.scores = self.ax, self.scene.curve(1)
+        ink.dress(ax, self.trace.goal.title)
         self.places = iteration_axis(ax, self.scene.steps)
         self.floor, top = zoomed_floor(self.scores), self.scores.max()
         if (ghost := self.scene.ghost) and ghost.data is self.trace.data:  # or ℓ is not comparable
@@ -80,21 +80,26 @@ class Likelihood(Panel):
     def draw(self, moment: Moment) -> Iterator[Artist]:
         ax, t = self.ax, moment.t
         yield self._curve(t, ink.INK)
-        below = self.scores[t] < self.floor
+        value = self.scene.narrator.scores(t)[1]
+        below = value < self.floor - 1e-9 * (1 + abs(self.floor))
         if moment.half == "M" and self.scores[t - 1] >= self.floor:
-            yield ink.line(
-                ax, self.places[t - 1], self.scores[t - 1], ink.MUTED, marker="o", mfc=ink.PAPER
-            )
-        look: dict[str, Any] = {
-            "marker": "v" if below else "o",
-            "markersize": 8,
-            "mec": ink.PAPER,
-            "zorder": 6,
-        }
-        yield ink.line(ax, self.places[t], max(self.scores[t], self.floor), ink.INK, **look)
-        text = f"{self.trace.rule.objective_symbol} = {score(self.scores[t], 4)}"
-        text += "\n(off the scale)" * bool(below)
+            old: dict[str, Any] = {"marker": "o", "mfc": ink.PAPER}
+            yield ink.line(ax, self.places[t - 1], self.scores[t - 1], ink.MUTED, **old)
+        look: dict[str, Any] = {"marker": "v" if below else "o", "markersize": 8, "mec": ink.PAPER}
+        yield ink.line(ax, self.places[t], max(value, self.floor), ink.INK, zorder=6, **look)
+        symbol = self.trace.goal.symbol
+        text = f"{symbol} = " * (len(symbol) < 5) + score(value, 4 if abs(value) < 1e5 else 2)
         yield ink.write(ax, 0.04, 1, text, ha="left", va="top", transform=ax.transAxes)
+        if below:
+            yield ink.write(ax, 1, 0.22, "▼ off the scale", **ink.NOTE, transform=ax.transAxes)
+
+
+class Series(NamedTuple):
+    symbol: str
+    component: int
+    values: Array  # at every snapshot
+    dashed: bool = False  # it belongs to the switch
+    slot: Slot | None = None
 
 
 class Paths(Panel):
@@ -102,53 +107,65 @@ class Paths(Panel):
 
     title = "Parameters"
 
-    def chosen(self) -> list[Slot]:
+    def series(self, slot: Slot) -> Series:
+        dashed = slot.array in self.trace.run.switch.arrays
+        return Series(
+            self.scene.narrator.symbol(slot), slot.index[0], self.trace.path(slot), dashed, slot
+        )
+
+    def chosen(self) -> list[Series]:
         """The emission's parameters and the weights, as far as there is room."""
-        slots = list(islice(self.scene.narrator.slots(), MOST_PATHS + 2 * self.scene.k))
-        if len(slots) <= MOST_PATHS:
-            return slots
-        own = [slot for slot in slots if slot.array != "weights"]
-        if len(own) <= MOST_PATHS:
-            self.title = "Parameters, but for weights"
-            return own
-        self.title = "Weights"
-        return slots[: min(self.scene.k, MOST_PATHS)]
+        model = self.trace.model
+        weights = [slot for slot in islice(model.slots(), model.k) if slot.array == "weights"]
+        firsts = {name: array.shape for name, array in model.emission.arrays.items()}
+        own = [
+            model.slot(n, i) for n, shape in firsts.items() for i in islice(np.ndindex(shape), 9)
+        ]
+        if "means" in firsts and not weights:
+            own, self.title = [s for s in own if s.array == "means"], "Means"
+        if len(own) > MOST_PATHS and weights:
+            own, self.title = [], "Weights"
+        elif len(own + weights) > MOST_PATHS:
+            weights, self.title = (
+                [],
+                "Parameters, but for weights" if weights else "Some parameters",
+            )
+        return list(map(self.series, (weights + own)[:MOST_PATHS]))
 
     def limits(self, paths: Array) -> tuple[float, float]:
         low, high = float(paths.min()), float(paths.max())
         return (0, 1) if 0 <= low <= high <= 1 else (low, high)
 
     def set_up(self) -> None:
-        self.slots = self.chosen()
-        self.paths = np.array([self.trace.path(slot) for slot in self.slots])
+        self.shown = self.chosen()
+        self.paths = np.array([series.values for series in self.shown])
         ink.dress(self.ax, self.title)
         ink.span(self.ax.yaxis, *self.limits(self.paths))
         # The right-hand part of the axes is left free for the widest label of the run.
         some = np.linspace(0, len(self.trace) - 1, 4).astype(int)
-        texts = [self.label(slot, t) for slot in self.slots for t in some]
+        texts = [self.label(series, t) for series in self.shown for t in some]
         longest = max((line for text in texts for line in text.splitlines()), key=len)
         across = self.ax.bbox.width * 96 / self.ax.figure.dpi - ink.label_width(self.ax)
         taken = min((ink.width(longest) + 8) / across, 0.7)
         self.places = iteration_axis(self.ax, self.scene.steps, 1.2 / (1 - taken) - 0.07)
         if (ghost := self.scene.ghost) and ghost.model.k == self.scene.k:
-            for slot in self.slots:
+            for slot in filter(None, (series.slot for series in self.shown)):
                 faint = ink.tint(slot.index[0], 0.6)
                 ink.line(self.ax, self.places[: len(ghost)], ghost.path(slot), faint, **GHOST)
 
-    def label(self, slot: Slot, t: int) -> str:
-        narrator = self.scene.narrator
-        digits = 4 if slot.array == "weights" else max(narrator.digits - 1, 4)
-        return f"{ink.short(narrator.symbol(slot), 8)} = {decimal(narrator.value(slot, t), digits)}"
+    def label(self, series: Series, t: int) -> str:
+        digits = 4 if series.dashed else max(self.scene.narrator.digits - 1, 4)
+        return f"{ink.short(series.symbol, 8)} = {decimal(series.values[t], digits)}"
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         ax, t, places = self.ax, moment.t, self.places
-        labels = [self.label(slot, t) for slot in self.slots]
+        labels = [self.label(series, t) for series in self.shown]
         low, high = ax.get_ylim()
         points = ax.get_position().height * ax.figure.bbox.height * 72 / ax.figure.dpi
         gap = (high - low) * 1.17 * ink.SIZE / points * (1 + labels[0].count("\n"))
         heights = ink.apart(self.paths[:, t], gap, low - 0.1 * gap, high - 0.1 * gap)
-        for slot, path, height, text in zip(self.slots, self.paths, heights, labels, strict=True):
-            k, weight = slot.index[0], slot.array == "weights"
+        for series, path, height, text in zip(self.shown, self.paths, heights, labels, strict=True):
+            k, weight = series.component, series.dashed
             look: dict[str, Any] = {"linestyle": (0, (3, 1.5)) if weight else "-"}
             yield ink.line(ax, places[: t + 1], path[: t + 1], colour(k), **look)
             leader = ([places[t], 1.04, 1.11], [path[t], path[t], height])

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from em_tutor.engine.choose_k import Choice
+from em_tutor.engine.cross_validate import Validation
+from em_tutor.numerals import decimal
 from em_tutor.palette import colour
 from em_tutor.plots import ink
 
@@ -21,14 +24,23 @@ def bic(ax: Axes, choice: Choice) -> Axes:
     return _curve(ax, list(map(str, choice.restarts)), scores, -1)
 
 
-def _curve(ax: Axes, names: Sequence[str], scores: Sequence[float], better: int) -> Axes:
+def held_out(ax: Axes, validation: Validation) -> Axes:
+    """Held-out ℓ for each penalty, from the result of `cross_validate`, with the highest marked."""
+    strengths = [astuple(penalty)[0] if penalty else 0 for penalty in validation.penalties]  # type: ignore[call-overload]
+    ink.dress(ax, "Held-out ℓ: higher is better", "strength of the penalty")
+    return _curve(ax, list(map(decimal, strengths)), validation.held_out.tolist(), 1, "−∞")
+
+
+def _curve(
+    ax: Axes, names: Sequence[str], scores: Sequence[float], better: int, missing: str = "none"
+) -> Axes:
     heights, places = np.array(scores), np.arange(len(names))
     finite = np.isfinite(heights)
     every = 1 + len(names) // 13
     ax.set_xticks(places[::every], names[::every], **ink.font(ink.SIZE - 0.5, ink.MUTED))
     ax.set_xlim(-0.4, len(names) - 0.6)
     for place in places[~finite]:
-        ink.write(ax, place, 0.07, "none", color=ink.MUTED, transform=ax.get_xaxis_transform())
+        ink.write(ax, place, 0.07, missing, color=ink.MUTED, transform=ax.get_xaxis_transform())
     if finite.any():
         ink.span(ax.yaxis, heights[finite].min(), heights[finite].max(), margin=0.14)
         ink.line(ax, places[finite], heights[finite], ink.INK, marker="o")

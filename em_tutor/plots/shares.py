@@ -25,6 +25,7 @@ class Responsibilities(Panel):
 
     def set_up(self) -> None:
         scene, ax, rows = self.scene, self.ax, self.scene.narrator.rows
+        self.plain = rows.width == 1 and rows.covariates is None  # a row is just its value
         self.by_row = len(rows) <= MOST_ROWS
         if self.by_row:
             self.rows, label = rows, ""
@@ -35,24 +36,29 @@ class Responsibilities(Panel):
         ink.dress(ax, "Responsibilities γ", label)
         ax.set(xlim=(-0.6, len(self.rows) - 0.4), ylim=(0, 1))
         ink.ticks(ax.yaxis, [0, 0.5, 1])
-        most = MOST_ROWS if self.by_row else 7 if scene.rows.reach < 100 and not self.strip else 3
+        most = (
+            MOST_ROWS
+            if self.by_row
+            else 7
+            if self.plain and scene.rows.reach < 100 and not self.strip
+            else 3
+        )
         marked = self.places[:: -(-len(self.rows) // most)] if not self.strip else self._thirds()
         labels = [self._name(i) for i in marked]
         ax.set_xticks(marked, labels, **ink.font(ink.SIZE - 0.5, ink.MUTED))
 
     def _thirds(self) -> Array:
-        return np.array([0.1, 0.5, 0.9] if len(self.rows.x) == 1 else []) * len(self.rows) // 1
+        return np.array([0.1, 0.5, 0.9] if self.plain else []) * len(self.rows) // 1
 
     def _sorted(self) -> tuple[Rows, str]:
         """The distinct rows if they are few, and else an even selection; in order either way."""
         scene = self.scene
         rows = scene.trace.model.arrange(scene.trace.data)
         rows = rows if len(rows) <= MOST_BARS else scene.sample
-        kinds = rows.x if rows.tosses is None else np.vstack([rows.x, rows.tosses])
-        first = np.unique(kinds, axis=1, return_index=True)[1]
+        first = rows.kinds()
         if few := len(first) <= MOST_BARS:
             rows = rows[first]
-        if len(rows.x) > 1:
+        if not self.plain:
             final = scene.narrator.shares(len(self.trace) - 1, rows)
             order = np.lexsort([np.arange(scene.k) @ final, final.argmax(axis=0)])
             label = "distinct rows" if few else "rows"
@@ -73,7 +79,7 @@ class Responsibilities(Panel):
             value = self.scene.narrator.brief(i)
             fits = len(value) * len(rows) <= 26
             return f"x{subscript(i + 1)}\n{value * fits}"
-        if len(rows.x) > 1:
+        if not self.plain:
             return ""
         if rows.tosses is not None and np.ptp(rows.tosses) > 0:
             return f"{rows.x[0, i]:.0f}/{rows.tosses[i]:.0f}"
@@ -85,17 +91,16 @@ class Responsibilities(Panel):
         shares = self.scene.shares(moment, self.rows)
         if shares is None:
             yield ink.bars(
-                ax, left, right, 0, 1, facecolor="#eceef1", linewidth=0, antialiased=False
+                ax, left, right, 0, 1, facecolor=ink.BLANK, linewidth=0, antialiased=False
             )
             text = "hidden: the E-step\nwill estimate these"
             yield ink.write(ax, 0.5, 0.5, text, color=ink.MUTED, transform=ax.transAxes)
             return
         edges = np.vstack([np.zeros(len(self.rows)), shares.cumsum(axis=0)])
-        for k in range(self.scene.k):
-            if self.strip:
-                x = np.column_stack([left, right]).ravel()
-                yield ink.band(ax, x, *edges[k : k + 2].repeat(2, axis=1), **ink.filling(k))
-            else:
+        if self.strip:
+            yield from ink.stack(ax, np.column_stack([left, right]).ravel(), shares)
+        else:
+            for k in range(self.scene.k):
                 yield ink.bars(ax, left, right, edges[k], edges[k + 1], **ink.filling(k))
         if len(self.rows) <= MOST_LABELLED:
             plate = {"facecolor": ink.PAPER, "linewidth": 0, "boxstyle": "round,pad=0.13"}
@@ -110,7 +115,7 @@ class Responsibilities(Panel):
         if i is None or self.by_row:
             return i
         row = self.scene.narrator.rows[[i]]
-        same = (self.rows.x == row.x).all(axis=0)
-        if row.tosses is not None:
-            same &= self.rows.tosses == row.tosses
+        same = (self.rows.points == row.points).all(axis=0)
+        for mine, its in (self.rows.tosses, row.tosses), (self.rows.covariates, row.covariates):
+            same &= np.atleast_2d(mine == its).all(axis=0)
         return int(same.argmax()) if same.any() else None

@@ -22,8 +22,14 @@ OPERATIONS: dict[type, Callable[..., float]] = {
     ast.UAdd: operator.pos,
 }
 FUNCTIONS = {"ln": math.log, "log": math.log, "exp": math.exp, "sqrt": math.sqrt}
-SPELLINGS = str.maketrans("−–×·÷⁄,", "--**//.") | {ord("^"): "**", ord("√"): "sqrt"}
+SPELLINGS = str.maketrans("−–×·÷⁄,[]", "--**//.()") | {ord("^"): "**", ord("√"): "sqrt"}
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+HABITS = [  # of writing by hand
+    (r"\b(np|math)\.|\.\.\.$", ""),
+    (r"(?<=[\d)])\s*x\s*(?=[\d(.])", "*"),
+    (rf"(ln|log|exp|sqrt)\s*({NUMBER})", r"\1(\2)"),
+    (r"(?<=[\d)])\s*(?=\(|ln|log|exp|sqrt)", "*"),
+]
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,9 @@ def read(text: str) -> Typed:
     """0.36, 0,36, 36%, 4/11 or 0.2/(0.2+0.35)."""
     plain = text.replace("²", "^2").replace("³", "^3")
     plain = unicodedata.normalize("NFKC", plain).lower().translate(SPELLINGS)
-    plain = re.split("[=≈]", plain)[-1].strip()
+    plain = re.split("[=≈~]", plain)[-1].strip()
+    for written, meant in HABITS:
+        plain = re.sub(written, meant, plain[: LONGEST + 1])
     if not plain:
         raise ValueError("Type a number first, such as 0.36, 4/11 or 36%.")
     try:
@@ -62,7 +70,10 @@ def read(text: str) -> Typed:
         unit = 10.0 ** min(int(exponent) - 2 * bool(single[2]), 300)
         return Typed(value, unit / 2, len(digits))
     # A fraction is exact. Decimals inside a calculation may have been rounded on the way.
-    return Typed(value, abs(value) * (1e-3 if "." in plain else 1e-5), 6)
+    figures = [len(Decimal(n).as_tuple().digits) for n in re.findall(r"\d*\.\d+", plain)]
+    return Typed(
+        value, abs(value) * (1e-5 if not figures else 4e-3 if max(figures) <= 3 else 1e-3), 6
+    )
 
 
 def _value(node: ast.expr) -> float:

@@ -6,6 +6,7 @@ import inspect
 import traceback
 import warnings
 from collections.abc import Callable
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from em_tutor.practice.tasks import TASKS, Task
 LOG_SUM_EXP = (
     "It is right, but it underflows far from the means: there every density rounds to 0, and "
     "γ is 0/0. The cure is log-sum-exp. Work with a = log weight + log density, subtract each "
-    "row's largest a, and only then take exp and normalise. The ratios are unchanged, and the "
+    "row's own largest a, and only then take exp and normalise. The ratios are unchanged, and the "
     "largest term is exactly 1."
 )
 
@@ -67,7 +68,8 @@ class Trial:
         found = self._finding()
         if not found.passed and not any((case.rows.x % 1).any() for case in self.task.cases("E")):
             self.x_type = int  # right code may use a toss as an index
-            if (again := self._finding()).passed:
+            again = self._finding()
+            if again.passed or (again.ran and not found.ran):
                 return again
             self.x_type = float
         return found
@@ -81,12 +83,26 @@ class Trial:
                 return self._failure(case, str(fault), None)
             if not _agree(actual, self._expected(case)):
                 slip = self._slip(cases)
-                text = f"You {slip.name}. {slip.mend}" if slip else "It is none of the usual slips."
+                text = f"You {slip.name}. {slip.mend}" if slip else self._otherwise(case, actual)
                 return self._failure(case, f"The result is wrong. {text}", actual)
         far = self.task.far_case() if self.step == "E" else None
         if far and not self._gives(far, self._expected(far)):
             return Finding(self.name, True, LOG_SUM_EXP, self._call(far))
         return Finding(self.name, True, f"It is right on all {len(cases) + bool(far)} cases.")
+
+    def _otherwise(self, case: Case, actual: Array) -> str:
+        expected, wanted = self._expected(case), list(self.task.arguments(self.step, case))
+        declared = list(getattr(getattr(self.function, "__code__", None), "co_varnames", ()))
+        if declared[: len(wanted)] != wanted and set(declared[: len(wanted)]) == set(wanted):
+            return f"Its arguments come in another order: make it {self.name}({', '.join(wanted)})."
+        if self.step == "M" and any(_agree(np.array(p), expected) for p in permutations(actual)):
+            return f"The values are right, but their order must be {self.task.returns['M']}."
+        if np.allclose(actual, expected, rtol=2e-3, atol=1e-3):
+            return (
+                f"It is close, but out by {np.abs(actual - expected).max():.1g}. Do not round, and "
+                "add no small constant to a denominator."
+            )
+        return "It is none of the usual slips."
 
     def _expected(self, case: Case) -> Array:
         right = case.model.shares(case.rows) if self.step == "E" else case.refit()
@@ -150,7 +166,8 @@ class Trial:
         if isinstance(error, NotImplementedError):
             return "It is not written yet."
         where = f" at the line `{frames[0].line}`" if frames and frames[0].line else ""
-        return f"It stopped with {type(error).__name__}{where}: {str(error).strip()[:200]}"
+        tip = " To divide rows by their sums, sum with keepdims=True." * ("broadcast" in str(error))
+        return f"It stopped with {type(error).__name__}{where}: {str(error).strip()[:200]}{tip}"
 
     def _shaped(self, returned: Any, shape: tuple[int, ...]) -> Array:
         wanted = self.task.returns[self.step]
@@ -160,12 +177,18 @@ class Trial:
             parts = returned if self.step == "E" else [np.ravel(part) for part in returned]
             result = np.array(parts, float)
         except (TypeError, ValueError):
-            raise Fault(f"It returns {as_typed(returned)}, where {wanted} is due.") from None
+            seen = repr(returned) if len(repr(returned)) < 30 else f"a {type(returned).__name__}"
+            raise Fault(f"It returns {seen}, where {wanted} is due.") from None
         squeezed = tuple(size for size in shape if size != 1)
         if result.squeeze().shape == squeezed:
             return result.reshape(shape)
         if self.step == "E" and result.shape == shape[::-1]:
             raise Fault("It returns K × n for n × K. Give each observation a row: add .T.")
+        if self.step == "E" and result.shape == (shape[0], 2):
+            only = (
+                "Return only coin B's column." if len(shape) == 1 else "Here K is 3: allow any K."
+            )
+            raise Fault(f"It returns two columns, where {wanted} is due. {only}")
         seen = (
             f"{len(result)} things"
             if self.step == "M" and len(result) != 3

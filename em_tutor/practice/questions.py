@@ -13,7 +13,8 @@ from em_tutor.engine.stops import still_moving
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.working import Line, Working, equals, number
 from em_tutor.frozen import Array
-from em_tutor.models.model import Model, Slot
+from em_tutor.models.model import Model
+from em_tutor.models.parameters import Slot
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import literal, subscript, superscript
 from em_tutor.practice.slips import Case, Slip, slipped

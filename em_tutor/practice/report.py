@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from em_tutor.engine.fit import fit_quietly
-from em_tutor.engine.rules import Plain, Step, StepFailed
+from em_tutor.engine.rules import Plain, Problem, Step, StepFailed
 from em_tutor.engine.trace import Trace
 from em_tutor.frozen import Array
 from em_tutor.markup import Table, render
-from em_tutor.models.model import Held, Model
+from em_tutor.models.model import Model
 from em_tutor.models.rows import Rows
 from em_tutor.practice.slips import Case
 from em_tutor.practice.tasks import Task
@@ -30,6 +30,11 @@ class Finding:
     rows: tuple[tuple[str, str, str], ...] = ()
 
     @property
+    def ran(self) -> bool:
+        """Whether the function gave a result to compare."""
+        return self.passed or bool(self.rows[0][2])
+
+    @property
     def headline(self) -> str:
         return f"{'✓' if self.passed else '✗'} {self.name}"
 
@@ -41,7 +46,7 @@ class Finding:
     def table(self) -> Table | None:
         if not self.rows:
             return None
-        columns = 3 if self.rows[0][2] else 2
+        columns = 3 if self.ran else 2
         return Table(
             "", ["value", "expected", "yours"][:columns], [row[:columns] for row in self.rows]
         )
@@ -60,7 +65,7 @@ class Report:
     def runs(self) -> dict[str, Trace]:
         """The true run and the one that your functions make, ready for `compare`."""
         start, x = self.task.demonstration
-        if broken := [f for f in self.findings if not f.passed and not f.rows[0][2]]:
+        if broken := [f for f in self.findings if not f.ran]:
             raise ValueError(f"Your {broken[0].name} cannot make a run yet. {broken[0].text}")
         theirs = Theirs(self.task, self.functions, Rows(np.array([x], float)))
         return {
@@ -95,8 +100,8 @@ class Theirs(Plain):
             return right
         return self.task.shares(self._call("E", Case(model, rows, right)))
 
-    def steps(self, model: Model, rows: Rows, held: Held) -> Iterator[Step]:
-        yield self.e_step(model, rows)
+    def steps(self, model: Model, problem: Problem) -> Iterator[Step]:
+        yield self.e_step(model, problem)
         while True:
             case = Case(model, self.rows, self.shares(model, self.rows))
             if "M" in self.functions:
@@ -106,8 +111,10 @@ class Theirs(Plain):
             try:
                 model = type(model)(*values)
             except ValueError as error:
-                raise StepFailed(f"Its parameters are no model: {error}") from error
-            yield self.e_step(model, rows)
+                raise StepFailed(
+                    f"Its parameters are no model: {str(error).split('. ')[0]}"
+                ) from error
+            yield self.e_step(model, problem)
 
     def _call(self, step: str, case: Case) -> Array:
         try:

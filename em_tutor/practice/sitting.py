@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from em_tutor.explaining.working import Line, Working, outcome
-from em_tutor.models.model import Slot
+from em_tutor.models.parameters import Slot
 from em_tutor.numerals import count, listing
 from em_tutor.practice.answers import Typed, read
 from em_tutor.practice.questions import Question
@@ -84,6 +84,8 @@ class Sitting:
         miss = abs(typed.value - truth)
         if miss <= ROUNDING * abs(truth):
             return self._accept(typed, f"The last digit comes from rounding on the way. {exact}")
+        if Typed(typed.value / 100, typed.precision / 100, typed.figures).fits(truth):
+            return Feedback("note", "", "If that is a percentage, add the % sign.")
         if typed.figures == 1 and miss <= typed.precision:
             return Feedback("note", "", "Give at least two significant figures, or a fraction.")
         if typed.figures > 1 and miss <= 2 * typed.precision:

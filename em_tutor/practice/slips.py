@@ -15,7 +15,8 @@ from em_tutor.engine.bound import bound
 from em_tutor.engine.rules import winners
 from em_tutor.frozen import Array
 from em_tutor.models.matrices import limits_allowed
-from em_tutor.models.model import NOTHING_HELD, Held, Model
+from em_tutor.models.model import Model
+from em_tutor.models.parameters import NOTHING_HELD, Held
 from em_tutor.models.rows import Rows
 
 
@@ -60,7 +61,7 @@ def slipped(step: str, case: Case) -> list[tuple[Slip, Any]]:
     return [(s, result) for s in able for result in s.results(case)]
 
 
-@slip("E", "left out the prior", "Multiply each likelihood by its weight before you normalise.")
+@slip("E", "left out the prior", "Start each part with the component's weight, then normalise.")
 def _(case: Case) -> Iterator[Array]:
     even = np.full(case.model.k, 1 / case.model.k)
     yield case.model.with_arrays({"weights": even}).infer(case.rows)[0]
@@ -105,11 +106,48 @@ def _(case: Case) -> Iterator[Array]:
             yield joint / joint.sum(axis=0)
 
 
+@slip("E", "left out part of the density", "It is exp(−(x − μ)² / 2σ²) / √(2πσ²).", "covariances")
+def _(case: Case) -> Iterator[Array]:
+    variances = case.model.arrays["covariances"]
+    if variances.shape[-1] == 1:
+        no_height = case.model.joint(case.rows) * np.sqrt(variances[:, 0])
+        yield no_height / no_height.sum(axis=0)
+        yield case.model.with_arrays({"covariances": variances / 2}).infer(case.rows)[0]
+
+
+@slip("E", "normalised over the whole table", "Divide each observation's parts by their own sum.")
+def _(case: Case) -> Iterator[Array]:
+    joint = case.model.joint(case.rows)
+    yield joint / case.rows.total(joint).sum()
+
+
+@slip("E", "gave log γ", "Take exp at the end.")
+def _(case: Case) -> Iterator[Array]:
+    yield np.log(case.model.infer(case.rows)[0])
+
+
+@slip("M", "did not divide the weights by n", "A weight is a share of the data: Σγ / n.")
+def _(case: Case) -> Iterator[dict[str, Array]]:
+    yield case.refit() | {"weights": case.totals}
+
+
+@slip("M", "swapped the components", "Weight each one's sums by its own γ.")
+def _(case: Case) -> Iterator[dict[str, Array]]:
+    swapped = case.refit(case.shares[::-1])
+    yield swapped
+    yield swapped | {"weights": case.refit()["weights"]}
+
+
 def _over(case: Case, denominators: Array) -> Iterator[dict[str, Array]]:
     """Weighted sums divided by something other than Σγ: in every parameter, or in just one."""
     right, ratio = case.refit(), case.totals / denominators
     wrong = {name: (array.T * ratio).T for name, array in right.items() if name != "weights"}
-    yield from (right | {name: array} for name, array in wrong.items())
+    for name, array in wrong.items():
+        yield right | {name: array}
+        for one in (0, -1):  # or in just one component
+            partly = right[name].copy()
+            partly[one] = array[one]
+            yield right | {name: partly}
     if "means" in wrong:  # the variance is then taken about the wrong mean as well
         about = case.model.with_arrays({"means": wrong["means"]})
         scatter = about.refit(case.rows, case.shares, about.holding(["means"])).arrays[
@@ -174,8 +212,18 @@ def _(case: Case) -> Iterator[float]:
     yield float(case.model.expect(case.rows).log_likelihood / np.log(10))
 
 
+@slip("ℓ", "lost the sign", "The log of a number below 1 is negative.")
+def _(case: Case) -> Iterator[float]:
+    yield -float(case.model.expect(case.rows).log_likelihood)
+
+
+@slip("ℓ", "took no log", "That is the likelihood; ℓ is its natural logarithm.")
+def _(case: Case) -> Iterator[float]:
+    yield float(np.exp(case.model.expect(case.rows).log_likelihood))
+
+
 @slip("ℓ", "summed the logs inside the mixture", "Add the parts first, and then take the log.")
 def _(case: Case) -> Iterator[float]:
     log_density = case.model.emission.log_density(case.rows)
-    yield float(case.rows.total(case.model.switch.log_joint(log_density)).sum())
+    yield float(case.rows.total(case.model.log_joint(case.rows)).sum())
     yield float(case.rows.total(case.model.weights @ log_density))

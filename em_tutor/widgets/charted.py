@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from em_tutor.engine.choose_k import Choice, compare_ks
+from em_tutor.engine.cross_validate import Validation, validate
 from em_tutor.engine.fit import warn_about
+from em_tutor.engine.penalties import Penalty
 from em_tutor.markup import Tabled
 from em_tutor.models.model import Model
 
@@ -30,6 +32,31 @@ class ChartedChoice(Choice):
         show(self, bic)
 
 
+class ChartedValidation(Validation):
+    def _ipython_display_(self) -> None:
+        from em_tutor.plots import held_out
+
+        show(self, held_out)
+
+
+def cross_validate(
+    model: Model | type[Model],
+    data: Any,
+    penalties: Iterable[Penalty | None],
+    folds: int = 5,
+    seed: int = 0,
+    **options: Any,
+) -> Validation:
+    """Each penalty's ℓ on held-out data. `options` go to `fit` or to `guess`.
+
+    `model` is the start of every fit; or a class, whose `guess` then sees only the fitted folds.
+    """
+    validation = ChartedValidation(*validate(model, data, penalties, folds, seed, options))
+    if validation.winner is not None:
+        warn_about(validation.best)
+    return validation
+
+
 def choose_k(
     model: type[Model],
     data: Any,
@@ -41,5 +68,5 @@ def choose_k(
     """`restarts` at each K, compared by BIC. `options` go to `fit` or to `guess`."""
     choice = ChartedChoice(compare_ks(model, data, ks, starts, seed, options))
     if choice.fits:
-        warn_about(choice.best, options.get("iterations"))
+        warn_about(choice.best)
     return choice

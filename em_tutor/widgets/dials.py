@@ -10,7 +10,8 @@ from itertools import islice
 import ipywidgets
 
 from em_tutor.explaining.narrator import Narrator
-from em_tutor.models.model import Model, Slot
+from em_tutor.models.model import Model
+from em_tutor.models.parameters import Slot
 from em_tutor.widgets.controls import Wiring, discard, is_at, labelled, row, set_visible
 
 AT_ONCE = 6  # more than this, and the dials show one component at a time

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from em_tutor.engine.fit import fit_quietly
+from em_tutor.engine.playground import check_adjustable
 from em_tutor.explaining.narrators import narrator_for
-from em_tutor.models.model import Model, Slot
+from em_tutor.models.model import Model
+from em_tutor.models.parameters import Slot
 from em_tutor.player.hunt_film import HuntFilm
 from em_tutor.widgets.controls import Message, Wiring
 from em_tutor.widgets.dials import Dials
@@ -15,6 +17,7 @@ from em_tutor.widgets.screen import Screen
 
 class Hunt(Screen):
     def __init__(self, model: Model, data: Any) -> None:
+        check_adjustable(model, "hunt")
         self.problem, self.dials = Message(), Dials(Wiring(), self._turned)
         finished = fit_quietly(model, data)
         self.data, self.top = finished.data, finished[-1].log_likelihood

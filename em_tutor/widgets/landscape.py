@@ -10,6 +10,7 @@ import ipywidgets
 
 from em_tutor.data import Data
 from em_tutor.engine.fit import fit_quietly
+from em_tutor.engine.playground import check_adjustable
 from em_tutor.engine.survey import MOST_ROWS, Survey, ideal_rounds, plane_of, surveyable
 from em_tutor.engine.trace import Trace
 from em_tutor.explaining.narrators import narrator_for
@@ -30,6 +31,7 @@ class Landscape(Screen):
     def __init__(
         self, model: Model, data: Any, over: Sequence[str] | None, hold: Iterable[str]
     ) -> None:
+        check_adjustable(model, "landscape")
         checked = fit_quietly(model, data, hold=hold, iterations=0)
         self.data = surveyable(model, checked.data)
         self.sampled = self.data is not checked.data

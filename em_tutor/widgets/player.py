@@ -68,4 +68,4 @@ class Player(anywidget.AnyWidget):
 
 
 def _outline(number: int, film: Film) -> dict[str, Any]:
-    return {"id": number, "last": film.last, "stops": film.stops()}
+    return {"id": number, "last": film.last, "stops": film.stops(), "timeline": film.timeline}

@@ -7,7 +7,9 @@ from functools import partial
 import ipywidgets
 
 from em_tutor import checks
+from em_tutor.engine.playground import check_adjustable
 from em_tutor.engine.trace import Trace
+from em_tutor.explaining.bound import shows_bound
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.player.quiz_film import QuizFilm
 from em_tutor.practice.questions import DIRECTIONS, questions
@@ -19,6 +21,9 @@ from em_tutor.widgets.screen import Screen
 class Quiz(Screen):
     def __init__(self, trace: Trace, iterations: int) -> None:
         self.narrator = narrator_for(trace)
+        check_adjustable(trace.run, "quiz")
+        if not shows_bound(trace):
+            raise ValueError("quiz asks about plain or hard EM. Fit without the rule or penalty.")
         iterations = checks.whole_number(iterations, "iterations", 1, 50)
         self.sitting = Sitting(questions(self.narrator, iterations))
         self.prompt, self.feedback = Message(), Message()

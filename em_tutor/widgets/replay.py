@@ -9,6 +9,7 @@ from typing import Any
 import ipywidgets
 
 from em_tutor.engine.trace import Trace
+from em_tutor.explaining.bound import shows_bound
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.numerals import as_typed
@@ -29,27 +30,30 @@ class Replay(Screen):
         self.narrator = narrator = narrator_for(trace)
         if view not in VIEWS.values():
             raise ValueError(f"view is {as_typed(view)}, but it must be 'run' or 'bound'.")
-        self.pair = (0, 1) if columns is None else trace.data.pair(columns)
+        self.pair = (0, 1) if columns is None else narrator.axes(columns)
         self.view = labelled(ipywidgets.Dropdown, "Show", options=list(VIEWS.items()), value=view)
         self.picker = labelled(ipywidgets.Dropdown, "Arithmetic of", options=_choices(narrator))
         self.picker.layout.max_width = "330px"
         self.number = labelled(
-            ipywidgets.BoundedIntText, "Number", "150px", min=1, max=len(trace.data)
+            ipywidgets.BoundedIntText, "Number", "150px", min=1, max=len(narrator.rows)
         )
-        self.axes = []
-        if narrator.plotted_in_pairs and trace.data.width > 2:
-            names = [(name[:30], j) for j, name in enumerate(trace.data.columns)]
-            self.axes = [
-                labelled(ipywidgets.Dropdown, label, options=names, value=j)
-                for label, j in zip(("Across", "Up"), self.pair, strict=True)
-            ]
+        self.axes = [
+            labelled(
+                ipywidgets.Dropdown,
+                label,
+                options=[(n[:24], j) for j, n in enumerate(names)],
+                value=j,
+            )
+            for (label, names), j in zip(narrator.axis_choices.items(), self.pair, strict=False)
+        ]
+        set_visible(self.view, shows_bound(trace))
         wiring = Wiring()
         self.by_hand = ByHandControls(narrator, wiring, lambda: self.position, self._shared_by_hand)
         super().__init__(self._film())
         for control in (self.view, self.picker, self.number, *self.axes):
             wiring.on(control, lambda: self.player.show(self._film()))
         self.observe(lambda _: self.by_hand.follow(), "position")
-        controls = row(self.view, self.picker, self.number, *self.axes, self.by_hand)
+        controls = row(self.view, self.picker, self.number, row(*self.axes), self.by_hand)
         self.children = [controls, self.player]
 
     @property
@@ -66,7 +70,7 @@ class Replay(Screen):
         if bound:
             self.by_hand.follow()
             return BoundFilm(self.narrator, self.by_hand.shares)
-        across, up = [axis.value for axis in self.axes] or self.pair
+        across, up = (*(axis.value for axis in self.axes), *self.pair)[:2]
         selection = self.number.value - 1 if by_number else self.picker.value
         return RunFilm(self.narrator, selection, (across, up))
 
@@ -76,15 +80,18 @@ class Replay(Screen):
 
 def _choices(narrator: Narrator) -> list[tuple[str, Any]]:
     n = len(narrator.rows)
-    rows: list[tuple[str, Any]] = [("an observation, by number", BY_NUMBER)]
+    rows: list[tuple[str, Any]] = [(f"any {narrator.row_noun}, by number", BY_NUMBER)]
     if n <= MOST_LISTED:
-        rows = [(f"observation {i + 1}: {narrator.describe(i)}"[:48], i) for i in range(n)]
+        rows = [(f"{narrator.row_noun} {i + 1}: {narrator.describe(i)}"[:48], i) for i in range(n)]
     slots = islice(narrator.slots(), MOST_PARAMETERS)
     return [
         ("this step", "step"),
         *rows,
         *((f"{narrator.symbol(slot)}, {narrator.meaning(slot)}"[:64], slot) for slot in slots),
-        ("ℓ, the log-likelihood", "likelihood"),
+        (
+            "ℓ, the log-likelihood" if narrator.trace.goal.symbol == "ℓ" else "ℓ and the objective",
+            "likelihood",
+        ),
     ]
 
 

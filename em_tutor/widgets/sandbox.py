@@ -13,7 +13,8 @@ from em_tutor.engine import playground
 from em_tutor.engine.fit import fit_quietly
 from em_tutor.engine.trace import Trace
 from em_tutor.explaining.narrators import narrator_for
-from em_tutor.models.model import Model, Slot
+from em_tutor.models.model import Model
+from em_tutor.models.parameters import Slot
 from em_tutor.player.films import RunFilm
 from em_tutor.widgets.controls import Message, Wiring, button, labelled, row, set_visible
 from em_tutor.widgets.dials import Dials
@@ -26,6 +27,7 @@ class Sandbox(Screen):
     trace: Trace  # the current run
 
     def __init__(self, model: Model, data: Any, hold: Iterable[str] = ()) -> None:
+        playground.check_adjustable(model, "sandbox")
         self.trace = fit_quietly(model, data, hold=hold)
         self.family, self.seeds = type(model), count(1)
         self.truth: Model | None = None

@@ -14,12 +14,7 @@ from tests.models.poisson import PoissonMixture
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference_cases.json").read_text("utf-8"))
 MODELS = vars(em) | {"PoissonMixture": PoissonMixture}
-CASES = [
-    case
-    for case in REFERENCE["cases"]
-    if case["model"] in MODELS
-    and all(hasattr(em, part["name"]) for part in (case["rule"], case["penalty"]) if part)
-]
+CASES = REFERENCE["cases"]
 
 
 def those_with(*keys):
@@ -37,6 +32,7 @@ def run(case, **options):
         data = {"x": table.squeeze(axis="columns")}
     for role in ("rule", "penalty"):
         if settings := dict(case[role] or {}):
+            settings |= {"shuffle": False} if settings["name"] == "Online" else {}
             options[role] = getattr(em, settings.pop("name"))(**settings)
     model = MODELS[case["model"]](**case["start"])
     return quietly(model, em.Data(**data), hold=case["hold"], **options)

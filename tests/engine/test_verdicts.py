@@ -144,9 +144,9 @@ class Sabotaged(Plain):
 
     mishap: object
 
-    def steps(self, model, rows, held):
-        for t, step in enumerate(super().steps(model, rows, held)):
-            yield self.mishap(self.e_step(model, rows)) if t == 3 else step
+    def steps(self, model, problem):
+        for t, step in enumerate(super().steps(model, problem)):
+            yield self.mishap(self.e_step(model, problem)) if t == 3 else step
 
 
 def interrupt(step):

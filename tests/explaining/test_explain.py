@@ -16,7 +16,14 @@ RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 def calculate(text):
     """What a student with a calculator makes of a printed expression; None if it has symbols."""
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda m: f"**{m[0].translate(RAISED)}", text)
-    for written, typed in {"−": "-", "×": "*", "2π": "tau", "√": "sqrt", ")(": ")*("}.items():
+    for written, typed in {
+        "−": "-",
+        "×": "*",
+        "2π": "tau",
+        "√": "sqrt",
+        "^": "**",
+        ")(": ")*(",
+    }.items():
         text = text.replace(written, typed)
     text = re.sub(r"(\d) ln", r"\1 * ln", text)
     text = re.sub(r"ln ([\d.e-]+)", r"ln(\1)", text)

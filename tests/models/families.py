@@ -31,6 +31,18 @@ def tosses(random, rows):
     return random.integers(1, 12, rows)
 
 
+def covariates(random, rows):
+    return random.normal(size=(rows, 2))
+
+
+def chain(random, states, shape):
+    return random.dirichlet([3] * states, shape)
+
+
+def bells(random, k):
+    return {"means": random.normal(size=k), "covariances": random.uniform(1, 3, k)}
+
+
 FAMILIES = {
     "three coins": family(lambda r, k: em.ThreeCoins(*r.uniform(0.1, 0.9, 3)), tosses=tosses),
     "coins": family(
@@ -38,6 +50,35 @@ FAMILIES = {
     ),
     "classes": family(lambda r, k: em.CoinMixture(weights(r, k), r.uniform(0.1, 0.9, (k, 5)))),
     "a model of one's own": family(lambda r, k: PoissonMixture(weights(r, k), r.uniform(1, 9, k))),
+    "topics": family(
+        lambda r, k: em.TopicMixture(weights(r, k), r.dirichlet([2] * 6, k)), lengths=tosses
+    ),
+    "markov blocks": family(
+        lambda r, k: em.MarkovMixture(weights(r, k), r.dirichlet([4] * 3, k), chain(r, 3, (k, 3))),
+        lengths=tosses,
+    ),
+    "hidden coins": family(
+        lambda r, k: em.HiddenMarkov(weights(r, k), chain(r, k, k), probs=r.uniform(0.1, 0.9, k)),
+        lengths=tosses,
+    ),
+    "hidden symbols": family(
+        lambda r, k: em.HiddenMarkov(weights(r, k), chain(r, k, k), word_probs=chain(r, 4, k)),
+        lengths=tosses,
+    ),
+    "hidden bells": family(
+        lambda r, k: em.HiddenMarkov(weights(r, k), chain(r, k, k), **bells(r, k)), lengths=tosses
+    ),
+    "gated coins": family(
+        lambda r, k: em.Gated(r.normal(size=(k - 1, 3)) / 2, probs=r.uniform(0.1, 0.9, k)),
+        tosses=tosses,
+        covariates=covariates,
+    ),
+    "gated bells": family(
+        lambda r, k: em.Gated(r.normal(size=(k - 1, 3)) / 2, **bells(r, k)), covariates=covariates
+    ),
+    "variational": family(
+        lambda r, k: em.VariationalCoins(*r.uniform(1, 9, (3, k)), 0.5, 2), tosses=tosses
+    ),
     "bells": family(
         lambda r, k: em.GaussianMixture(weights(r, k), r.normal(size=k), r.uniform(1, 3, k))
     ),
@@ -53,4 +94,12 @@ def relabelled(model):
     """The same model with its components in the opposite order."""
     if isinstance(model, em.ThreeCoins):
         return em.ThreeCoins(1 - model.pi, model.q, model.p)
-    return type(model)(**{name: value[::-1] for name, value in model.parameters.items()})
+    flipped = {
+        name: value[::-1] if np.ndim(value) else value for name, value in model.parameters.items()
+    }
+    if isinstance(model, em.HiddenMarkov):
+        flipped["transitions"] = model.transitions[::-1, ::-1]
+    if isinstance(model, em.Gated):
+        against_the_last = np.vstack([model.coefficients, 0 * model.coefficients[0]])
+        flipped["coefficients"] = (against_the_last - against_the_last[0])[:0:-1]
+    return type(model)(**flipped)

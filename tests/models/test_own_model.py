@@ -40,7 +40,7 @@ def test_restarts_reach_hasselblads_fit():
 def test_the_default_replay_shows_the_parameters_and_their_arithmetic(start, data):
     widget = em.replay(em.fit(start, data, iterations=20))
     widget.position = 2
-    assert f"new {list(start.parameters)[1]}[0]" in words(widget)
+    assert f"new {list(start.parameters)[1]}₁" in words(widget)
     assert_legible(widget.film, 2)
 
 

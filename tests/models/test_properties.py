@@ -46,9 +46,10 @@ def test_relabelling_changes_nothing(family, seed):
 def test_frequencies_equal_repeated_rows(family, seed):
     random = np.random.default_rng(seed)
     start, data = family(random)
-    times = random.integers(0, 4, len(data)) + (np.arange(len(data)) < len(data) / 2)
+    units = len(data if data.lengths is None else data.lengths)
+    times = random.integers(0, 4, units) + (np.arange(units) < units / 2)
     counted = em.Data(data, frequencies=times)
-    repeated = data.take(np.repeat(np.arange(len(data)), times))
+    repeated = data.take(np.repeat(np.arange(units), times))
     assert_same_run(quietly(start, counted, iterations=3), quietly(start, repeated, iterations=3))
 
 
@@ -57,15 +58,29 @@ def test_frequencies_equal_repeated_rows(family, seed):
 def test_a_held_parameter_stays_and_the_rest_still_climb(family, seed):
     random = np.random.default_rng(seed)
     start, data = family(random)
-    name = str(random.choice(list(start.arrays if len(start.parameters) > 4 else start.parameters)))
-    trace = quietly(start, data, hold=[name], iterations=4)
+    name = str(random.choice(list(start.parameters)))
+    hold = ["head_counts", "tail_counts"] if name in ("head_counts", "tail_counts") else [name]
+    trace = quietly(start, data, hold=hold, iterations=4)
     assert np.array_equal(getattr(trace.model, name), getattr(start, name))
     assert np.diff(trace.objectives).min(initial=0) > -1e-9
 
 
 @every_family
+@pytest.mark.parametrize("method", ["k-means++", "random"])
+def test_a_guess_is_reproducible_and_can_be_fitted(family, method):
+    start, data = family(np.random.default_rng(0))
+    kinds = {"probs": "coins", "word_probs": "words", "means": "gaussians"}
+    options = {}
+    if isinstance(start, em.HiddenMarkov | em.Gated):
+        options["emission"] = next(kinds[name] for name in start.parameters if name in kinds)
+    guesses = [type(start).guess(data, 2, 1, method, **options) for _ in range(2)]
+    assert guesses[0] == guesses[1]
+    assert np.diff(em.fit(guesses[0], data, iterations=2).objectives).min() > 0
+
+
+@every_family
 def test_a_large_sample_leads_back_to_the_truth(family):
-    truth, data = family(np.random.default_rng(5), rows=20_000, from_start=True)
+    truth, data = family(np.random.default_rng(5), rows=6000, from_start=True)
     trace = quietly(truth, data, iterations=30)
     # Twice the gain over the truth is χ² with as many degrees of freedom as there are parameters.
     assert (

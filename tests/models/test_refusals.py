@@ -40,7 +40,10 @@ REFUSALS = [
     (lambda: em.ThreeCoins(0.5, [0.6], 0.3), "use CoinMixture"),
     (lambda: em.CoinMixture([0.5, 0.6], [0.1, 0.2]), "weights sum to 1.1, .*Divide"),
     (lambda: em.CoinMixture([0.5, 0.5], [0.1, -0.2]), r"probs\[1\] is -0.2"),
-    (lambda: em.CoinMixture([0.5, 0.5], [0.1, 0.2, 0.3]), r"shape \(3,\), but there are 2 weights"),
+    (
+        lambda: em.CoinMixture([0.5, 0.5], [0.1, 0.2, 0.3]),
+        r"shape \(3,\), but there are 2 components",
+    ),
     (lambda: gaussians([0, 1], [1, 0]), r"covariances\[1\] is 0, but a variance must be above 0"),
     (lambda: em.GaussianMixture([1], [[0, 0]], [[[1, 2], [2, 1]]]), "not positive definite"),
     (lambda: em.GaussianMixture([1], [[0, 0]], [[[1, 1], [1, 1]]]), "not positive definite"),

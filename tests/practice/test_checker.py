@@ -101,6 +101,12 @@ COIN_FAULTS = [
     ("m_step", lambda x, g: (*coins_m(x, g)[:2], coins_m(x, g)[1]), "not 1 − γ"),
     ("m_step", lambda x, g: coins_m(x, g)[:2], "returns 2 things, where (pi, p, q)"),
     ("m_step", lambda x, g: "done", "returns 'done'"),
+    ("m_step", lambda x, g: em.ThreeCoins(*coins_m(x, g)), "returns a ThreeCoins"),
+    ("m_step", lambda gamma, x: coins_m(x, gamma), "make it m_step(x, gamma)"),
+    ("m_step", lambda x, g: coins_m(x, g)[::-1], "their order must be"),
+    ("m_step", lambda x, g: (g.mean(), g @ x / len(x), coins_m(x, g)[2]), "divided by n"),
+    ("e_step", lambda *given: coins_e(*given).round(3), "Do not round"),
+    ("e_step", lambda x, pi, p, q: coins_e_by_index(x, 0.5, p, q), "left out the prior"),
     ("m_step", spoiling, "changes its input gamma"),
 ]
 BELL_FAULTS = [

@@ -1,7 +1,7 @@
 import pytest
 
 import em_tutor as em
-from tests.examples import FIVE, RUNS, five, threes
+from tests.examples import FIVE, PLAIN_RUNS, RUNS, five, threes
 from tests.widgets.seen import words
 
 
@@ -110,7 +110,7 @@ def test_one_figure_or_nonsense_is_not_counted_as_a_mistake():
     assert not quiz.sitting.stumbled
 
 
-@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize("name", PLAIN_RUNS)
 def test_any_run_can_be_quizzed_and_its_own_numbers_are_right(name):
     sitting = em.quiz(RUNS[name]()).sitting
     while not sitting.finished:

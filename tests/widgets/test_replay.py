@@ -31,7 +31,7 @@ def test_picking_changes_the_arithmetic_and_keeps_the_position():
 
 def test_any_row_of_a_long_table_can_be_picked_and_any_two_columns_shown():
     widget = em.replay(RUNS["penguins"]())
-    widget.picker.label = "an observation, by number"
+    widget.picker.label = "any observation, by number"
     widget.number.value = 342
     assert "Observation 342: x = (50.2, 18.7, 198, 3775)" in words(widget)
     before = widget.player.film["first"]["png"]

@@ -6,7 +6,7 @@ from pytest import approx
 from scipy import ndimage
 
 import em_tutor as em
-from tests.examples import FIVE, RUNS, THREES, five, gaussians, threes
+from tests.examples import FIVE, PLAIN_RUNS, RUNS, THREES, five, gaussians, threes
 from tests.player.legible import assert_legible
 from tests.widgets.seen import words
 
@@ -31,7 +31,7 @@ def test_shares_set_by_hand_open_the_gap_and_can_be_undone():
     assert "until it touches" in words(widget)
 
 
-@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize("name", [*PLAIN_RUNS, "gated coins", "markov blocks", "digits"])
 def test_the_bound_of_any_run_can_be_drawn(name):
     widget = em.replay(RUNS[name](), view="bound")
     for position in (0, 1, widget.film.last):

@@ -1,0 +1,123 @@
+"""Choosing a penalty by how well each fit predicts data that it has not seen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from em_tutor import checks
+from em_tutor.data import Data
+from em_tutor.engine.fit import fit_quietly
+from em_tutor.engine.penalties import Penalty
+from em_tutor.engine.progress import progress
+from em_tutor.engine.restarts import FIT_OPTIONS
+from em_tutor.engine.trace import Trace
+from em_tutor.frozen import Array, Frozen
+from em_tutor.markup import Table, Tabled
+from em_tutor.models.model import Model
+from em_tutor.numerals import count, score
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Frozen, Tabled):
+    penalties: tuple[Penalty | None, ...]
+    by_fold: Array  # penalties × folds: ℓ of the fold, under the fit to the other folds
+    fits: tuple[Trace, ...]  # to all the data
+
+    @property
+    def held_out(self) -> Array:
+        """For each penalty, ℓ summed over the folds. A fit that was wrecked scores −∞."""
+        return self.by_fold.sum(axis=1)
+
+    @property
+    def winner(self) -> int | None:
+        scores = np.where([fit.verdict.usable for fit in self.fits], self.held_out, -np.inf)
+        return int(scores.argmax()) if scores.max() > -np.inf else None
+
+    @property
+    def best(self) -> Trace:
+        """The fit to all the data under the penalty that predicted best."""
+        if self.winner is None:
+            raise ValueError(
+                "Under every penalty a fit was wrecked or held-out data were impossible. "
+                "Add Smoothing(1) to the list, or use fewer components."
+            )
+        return self.fits[self.winner]
+
+    def table(self) -> Table:
+        rows = [
+            [
+                repr(penalty or "none").strip("'"),
+                score(fit[-1].log_likelihood, 2) if fit.verdict.usable else fit.verdict.kind,
+                score(held_out, 2),
+                "best" * (place == self.winner),
+            ]
+            for place, (penalty, fit, held_out) in enumerate(
+                zip(self.penalties, self.fits, self.held_out, strict=True)
+            )
+        ]
+        title = f"Cross-validation in {count(self.by_fold.shape[1], 'fold')}. Higher is better."
+        return Table(title, ["penalty", "ℓ of the fit", "held-out ℓ", "note"], rows)
+
+
+def validate(
+    model: Any, data: Any, penalties: Any, folds: int, seed: int, options: dict[str, Any]
+) -> tuple[tuple[Penalty | None, ...], Array, tuple[Trace, ...]]:
+    checks.instance(penalties, Iterable, "penalties", "[Smoothing(0.1), Smoothing(1)]")
+    if not (penalties := tuple(penalties)):
+        raise ValueError("penalties is empty. Give some to try, such as [None, Smoothing(1)].")
+    for_fit = {name: value for name, value in options.items() if name in FIT_OPTIONS}
+    for_guess = {name: value for name, value in options.items() if name not in FIT_OPTIONS}
+    guessing = isinstance(model, type) and issubclass(model, Model)
+    if for_guess and not guessing:
+        raise ValueError(f"{', '.join(for_guess)} is no option of fit. To guess, pass the class.")
+
+    def start(part: Any) -> Model:
+        return model.guess(part, seed=seed, **for_guess) if guessing else model
+
+    whole = start(data)
+    data = fit_quietly(whole, data, iterations=0).data
+    parts = list(_folds(data, folds, seed))
+    scores = np.empty((len(penalties), len(parts)))
+    with progress(len(parts) + 1, "fold") as report:
+        fits = tuple(fit_quietly(whole, data, penalty=penalty, **for_fit) for penalty in penalties)
+        for fold, (seen, unseen) in enumerate(parts):
+            report(fold + 1)
+            # Symbols that a fold lacks would change the shape of a guess made from it.
+            first = whole if whole.emission.layout else start(seen)
+            for place, penalty in enumerate(penalties):
+                trace = fit_quietly(first, seen, penalty=penalty, **for_fit)
+                if trace.verdict.kind == "interrupted":
+                    raise KeyboardInterrupt
+                usable = trace.verdict.usable
+                scores[place, fold] = trace.model.log_likelihood(unseen) if usable else -np.inf
+    return penalties, scores, fits
+
+
+def _folds(data: Data, folds: int, seed: int) -> Iterator[tuple[Data, Data]]:
+    """The data without each fold, and the fold. Sequences stay whole; repeats are dealt out."""
+    random = np.random.default_rng(checks.whole_number(seed, "seed"))
+    lengths = np.ones(len(data), int) if data.lengths is None else data.lengths
+    counts = (
+        np.ones(len(lengths))
+        if data.frequencies is None
+        else data.frequencies[lengths.cumsum() - 1]
+    )
+    whole = not (counts % 1).any()
+    units = int(counts.sum() if whole else np.count_nonzero(counts))
+    if units < 2:
+        raise ValueError("There is only one row or sequence, so none can be held out. Split it up.")
+    folds = checks.whole_number(folds, "folds", 2, min(units, 1000))
+    left = (counts if whole else counts > 0).astype(int)
+    for fold in range(folds):
+        dealt = random.multivariate_hypergeometric(left, left.sum() // (folds - fold))
+        left = left - dealt
+        unseen = dealt if whole else dealt * counts
+        yield _counted(data, counts - unseen), _counted(data, unseen)
+
+
+def _counted(data: Data, counts: Array) -> Data:
+    return Data(data.take(np.flatnonzero(counts)), frequencies=counts[counts > 0])

@@ -1,0 +1,94 @@
+"""Online EM: a running average of the statistics, and then the usual M-step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from em_tutor import checks
+from em_tutor.engine.rules import Plain, Problem, Step
+from em_tutor.frozen import Array
+from em_tutor.models.model import Expectation, Model
+from em_tutor.models.rows import Rows
+from em_tutor.numerals import as_typed
+
+MOST_OBSERVATIONS = 10**8  # when rows stand for several
+
+
+@dataclass(frozen=True)
+class Online(Plain):
+    """Update after each mini-batch, at the rate η = (t + offset)^−power.
+
+    Batches come in a seeded random order, so that a table sorted by class does no harm.
+    """
+
+    batch_size: int = 100
+    offset: float = 2
+    power: float = 0.6
+    shuffle: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        checks.whole_number(self.batch_size, "batch_size", 1)
+        checks.whole_number(self.seed, "seed")
+        checks.positive_or_zero(self.offset, "offset")
+        checks.instance(self.shuffle, bool, "shuffle", "True")
+        if not 0.5 < checks.positive_number(self.power, "power") <= 1:
+            raise ValueError(
+                f"power is {as_typed(self.power)}, but only a power above 0.5 and up to 1 lets the "
+                "average settle. For a constant rate, use stream(…, rate=)."
+            )
+
+    def steps(self, model: Model, problem: Problem) -> Iterator[Step]:
+        """The steps are not scored: that would take a pass over all the data for each."""
+        rows, average = problem.rows, own_statistics(model, problem.rows)
+        for t, batch in enumerate(self.batches(rows), start=1):
+            yield Step(model, average, np.nan, np.nan)
+            average = blended(average, model, rows.once(batch), self.rate(t))
+            model = problem.maximise(model, average * rows.size if problem.penalty else average)
+
+    def rate(self, t: int) -> float:
+        return (t + self.offset) ** -self.power
+
+    def batches(self, rows: Rows) -> Iterator[Array]:
+        """The indices of each batch. One that the end of the data cuts short runs on."""
+        size, left = self.size(rows), np.zeros(0, int)
+        order = np.arange(len(rows))
+        if rows.frequencies is not None:
+            order = order.repeat(rows.frequencies.astype(int))
+        random = np.random.default_rng(self.seed)
+        while True:
+            left = np.append(left, random.permutation(order) if self.shuffle else order)
+            whole = len(left) // size * size
+            yield from left[:whole].reshape(-1, size)
+            left = left[whole:]
+
+    def size(self, rows: Rows) -> int:
+        if rows.frequencies is not None and (
+            (rows.frequencies % 1).any() or rows.size > MOST_OBSERVATIONS
+        ):
+            raise ValueError(
+                "Online deals observations into batches, so frequencies must be whole numbers that "
+                f"sum to at most {MOST_OBSERVATIONS:,}. Plain EM takes any, and is quick."
+            )
+        return min(self.batch_size, int(rows.size))
+
+    def objection(self, model: Model) -> str | None:
+        if "weights" not in model.arrays:
+            return "Only fixed weights are a running average, not a gate or a chain. Use plain EM."
+        if not model.emission.provides("amount"):
+            return "Only coins, Gaussians and topics have moments to start from. Use plain EM."
+        return None
+
+
+def own_statistics(model: Model, rows: Rows) -> Expectation:
+    """What one observation from the model itself would add to the counts."""
+    weights = model.weights
+    statistics = model.emission.own_statistics(weights * model.emission.amount(rows))
+    return Expectation(np.array(0.0), weights, weights, statistics)
+
+
+def blended(average: Expectation, model: Model, batch: Rows, rate: float) -> Expectation:
+    return average * (1 - rate) + model.expect(batch) * (rate / batch.size)

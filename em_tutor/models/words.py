@@ -1,0 +1,157 @@
+"""Emissions over a vocabulary: a whole document of words, or a single symbol."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import xlogy
+
+from em_tutor import checks
+from em_tutor.data import Data, dense
+from em_tutor.frozen import Array
+from em_tutor.models.chain import proportions
+from em_tutor.models.matrices import share
+from em_tutor.models.parts import PINNED, Emission
+from em_tutor.models.rows import Rows
+from em_tutor.sparse import SparseTable
+
+MOST_SYMBOLS = 1_000_000
+UNSEEN = "Fit with penalty=Smoothing(1), under which nothing unseen in training is impossible."
+
+
+@dataclass(frozen=True, eq=False)
+class Words(Emission):
+    """A row counts the words of a document, each of which is drawn from the component's topic."""
+
+    word_probs: Array  # K × V
+    noun = "topic"
+    usual_length = 50
+    if_impossible = UNSEEN
+
+    def log_density(self, rows: Rows) -> Array:
+        """The multinomial: orderings × Π p^count. A word that is absent is not multiplied in."""
+        return rows.log_arrangements + (rows.x.T @ self.log_probs).T
+
+    def statistics(self, rows: Rows, counted: Array, totals: Array) -> Array:
+        """Share out each document's words among the topics."""
+        return (rows.x @ counted.T).T
+
+    def maximise(self, statistics: Array, held: Container[str]) -> Self:
+        """A word's new probability is its expected count over all the topic's expected words."""
+        return type(self)(proportions(statistics, self.word_probs))
+
+    @cached_property
+    def log_probs(self) -> Array:
+        return np.ascontiguousarray(np.log(self.word_probs).T)
+
+    def draw(self, choices: Array, rows: Rows, random: np.random.Generator) -> Any:
+        from scipy.sparse import coo_array
+
+        documents = np.arange(len(choices)).repeat(rows.x[0].astype(int))
+        words = self._pick(choices[documents], random)
+        return coo_array((np.ones(len(words)), (documents, words)), (len(choices), self.size))
+
+    def _pick(self, choices: Array, random: np.random.Generator) -> Array:
+        words = np.zeros(len(choices), int)
+        for component, probs in enumerate(self.word_probs):
+            words[choices == component] = random.choice(
+                self.size, (choices == component).sum(), p=probs
+            )
+        return words
+
+    def telling(self, n: int) -> Array:
+        """Each topic's n words with the largest p × log(p / the average topic's p)."""
+        usual = self.word_probs.mean(axis=0) if len(self.word_probs) > 1 else 1 / self.size
+        scores = xlogy(self.word_probs, share(self.word_probs, usual))
+        return np.argsort(-scores.round(12), axis=1, kind="stable")[:, :n]
+
+    def own_statistics(self, amounts: Array) -> Array:
+        return amounts[:, None] * self.word_probs
+
+    def amount(self, rows: Rows) -> float:
+        return float(rows.total(rows.x.sum(axis=0))) / rows.size
+
+    def smoothed(self, statistics: Array, alpha: float, rows: Rows, held: Container[str]) -> Array:
+        return statistics + alpha
+
+    def smoothness(self, rows: Rows) -> float:
+        return float(self.log_probs.sum())
+
+    @property
+    def size(self) -> int:
+        return self.word_probs.shape[-1]
+
+    @property
+    def width(self) -> int:
+        return self.size
+
+    @property
+    def free_parameters(self) -> dict[str, int]:
+        return {"word_probs": len(self.word_probs) * (self.size - 1)}
+
+    @classmethod
+    def read(cls, data: Data, *layout: int) -> Rows:
+        refuse_tosses(data)
+        table = data.table if isinstance(data.table, SparseTable) else SparseTable.of(data.table.T)
+        mend = "words are counted 0, 1, 2 … Pass counts, not TF-IDF weights: see bag_of_words."
+        table.refuse((table.values < 0) | (table.values % 1 != 0), data.place, mend)
+        return replace(Rows.of(data), x=table.matrix)
+
+    @classmethod
+    def checked(cls, given: Any, k: int) -> Self:
+        return cls(checks.distributions(given, "word_probs", (k, None), "a row for each component"))
+
+    def pinned(self) -> dict[str, Array]:
+        return {"word_probs": self.word_probs < PINNED / self.size}
+
+    def too_little_to_tell(self, rows: Rows, free_parameters: int) -> str | None:
+        if rows.x.sum(axis=0).max() > 1 or free_parameters < self.size:
+            return None
+        return "Documents of one word cannot tell topics apart. Use longer ones."
+
+
+class Symbols(Words):
+    """A row is one symbol, coded 0 to V − 1."""
+
+    usual_length = None  # type: ignore[assignment]
+
+    def log_density(self, rows: Rows) -> Array:
+        return np.log(self.word_probs).take(rows.codes, axis=1)
+
+    def statistics(self, rows: Rows, counted: Array, totals: Array) -> Array:
+        return np.array([np.bincount(rows.codes, shares, self.size) for shares in counted])
+
+    def draw(self, choices: Array, rows: Rows, random: np.random.Generator) -> Array:
+        return self._pick(choices, random)
+
+    def amount(self, rows: Rows) -> float:
+        return 1.0
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    @property
+    def layout(self) -> tuple[int, ...]:
+        return (self.size,)
+
+    @classmethod
+    def read(cls, data: Data, *layout: int) -> Rows:
+        check_symbols(data, *layout)
+        return Rows.of(data)
+
+
+def check_symbols(data: Data, size: int = MOST_SYMBOLS) -> None:
+    refuse_tosses(data)
+    x = dense(data)[0]
+    mend = f"symbols are coded 0 to {size - 1:,}. Number them from 0, with a probability for each."
+    checks.refuse((x < 0) | (x >= size) | (x != np.floor(x)), x, data.place, mend)
+
+
+def refuse_tosses(data: Data) -> None:
+    if data.tosses is not None:
+        raise ValueError("The data have tosses, but only coins are tossed. Leave tosses out.")

@@ -1,0 +1,114 @@
+"""Pictures of sequence models: the timeline with its hidden states, and the transitions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.artist import Artist
+
+from em_tutor.explaining.timeline import Moment
+from em_tutor.frozen import Array
+from em_tutor.numerals import decimal
+from em_tutor.plots import ink
+from em_tutor.plots.panel import Panel
+
+WINDOW = 120  # positions
+MOST_STATES = 12  # in a picture of a matrix
+MOST_MATRICES = 4
+FLOOR, CEILING = 1.2, 2.0  # of the band that shows what was seen; the probabilities fill 0 to 1
+
+
+class Timeline(Panel):
+    """What was seen, and under it the probability of each hidden state or chain."""
+
+    def set_up(self) -> None:
+        ax, data, selected = self.ax, self.trace.data, self.scene.selected or 0
+        assert data.lengths is not None
+        ends = data.lengths.cumsum()
+        starts, by_position = ends - data.lengths, not self.trace.model.switch.independent
+        wanted = selected if by_position else starts[selected]
+        first = starts[np.searchsorted(ends, wanted, "right")]
+        first = 0 if wanted < WINDOW * 0.75 else max(first, wanted - WINDOW // 2)
+        self.positions = positions = np.arange(first, min(first + WINDOW, len(data)))
+        self.rows = positions if by_position else np.searchsorted(ends, positions, "right")
+
+        noun = "position" if len(ends) == 1 else "position (sequences end to end)"
+        more = f" ({len(positions)} of {len(data):,} positions)" * (len(positions) < len(data))
+        ink.dress(ax, f"Seen, and the probability of each {self._noun}{more}", noun)
+        ink.span(ax.xaxis, positions[0] + 0.5, positions[-1] + 1.5, margin=0, whole=True)
+        ax.set_ylim(0, CEILING + 0.06)
+        seen = data.by_column[0, positions]
+        low, high = seen.min(), seen.max() if np.ptp(seen) else seen.min() + 1
+        heights = FLOOR + (CEILING - FLOOR) * (seen - low) / (high - low)
+        if (seen % 1).any():
+            ink.line(ax, positions + 1, heights, ink.INK, 0.9, marker="o", markersize=2)
+        else:
+            ink.bars(
+                ax, positions + 0.62, positions + 1.38, FLOOR - 0.03, heights, facecolor=ink.INK
+            )
+        names = ["0", "γ = 1", f"{decimal(low, 3)}", f"x = {decimal(high, 3)}"]
+        ax.set_yticks([0, 0.93, FLOOR, CEILING], names, **ink.font(ink.SIZE - 0.5, ink.MUTED))
+        self.breaks = starts[(starts > positions[0]) & (starts <= positions[-1])] + 0.5
+
+    @property
+    def _noun(self) -> str:
+        return self.scene.narrator.names[0].split()[0]
+
+    def draw(self, moment: Moment) -> Iterator[Artist]:
+        ax, x = self.ax, np.column_stack([self.positions + 0.5, self.positions + 1.5]).ravel()
+        if moment.half == "start":
+            yield ink.bars(ax, x[0], x[-1], 0, 1, facecolor=ink.BLANK)
+            yield ink.write(
+                ax, x.mean(), 0.5, "hidden: the E-step will estimate these", color=ink.MUTED
+            )
+        else:
+            yield from ink.stack(ax, x, self.scene.narrator.shares_at(moment.source, self.rows))
+        if len(self.breaks):
+            y = np.tile([0, CEILING, np.nan], len(self.breaks))
+            yield ink.line(ax, self.breaks.repeat(3), y, ink.PAPER, 2.2, zorder=3)
+            yield ink.line(ax, self.breaks.repeat(3), y, ink.MUTED, 0.6, zorder=3)
+        if len(chosen := self.positions[self.rows == self.scene.selected]):
+            yield ink.line(ax, chosen.mean() + 1, 1.09, ink.INK, marker="v")
+
+
+class Transitions(Panel):
+    """The transition matrix, or each chain's: rows are where it comes from."""
+
+    def matrices(self, t: int) -> Array:
+        matrices = self.scene.history("transitions")[t]
+        return matrices.reshape(-1, *matrices.shape[-2:])[
+            :MOST_MATRICES, :MOST_STATES, :MOST_STATES
+        ]
+
+    def set_up(self) -> None:
+        count, size, _ = self.matrices(0).shape
+        self.hidden = not self.trace.model.switch.independent
+        self.lefts = np.arange(count) * (size + 0.35)
+        cut = self.matrices(0).size < self.scene.history("transitions")[0].size
+        ink.dress(self.ax, "Transitions" + " (the first few)" * cut, "to", "from")
+        names = [str(state + self.hidden) for state in range(size)]
+        every = 1 + size * count // 13
+        columns = np.add.outer(self.lefts, np.arange(size)[::every] + 0.5).ravel()
+        look = ink.font(ink.SIZE - 0.5, ink.MUTED)
+        self.ax.set_xticks(columns, names[::every] * count, **look)
+        self.ax.set_yticks(np.arange(size)[:: 1 + size // 7] + 0.5, names[:: 1 + size // 7], **look)
+        self.ax.set(xlim=(0, self.lefts[-1] + size), ylim=(size, 0))
+        self.ax.spines[:].set_visible(False)
+
+    def draw(self, moment: Moment) -> Iterator[Artist]:
+        now, before = self.matrices(moment.t), self.matrices(moment.source)
+        size = now.shape[1]
+        rows, columns = np.indices((size, size)).reshape(2, -1)
+        for m, (left, matrix) in enumerate(zip(self.lefts, now, strict=True)):
+            cells = list(zip(rows, columns, matrix.ravel(), strict=True))
+            shades = [ink.tint(j if self.hidden else m, 0.06 + 0.5 * p) for _, j, p in cells]
+            x = left + columns
+            yield ink.bars(
+                self.ax, x, x + 1, rows, rows + 1, facecolors=shades, edgecolor=ink.PAPER
+            )
+            for i, j, p in cells if size * len(now) <= 4 + 2 * (size <= 3) and size <= 4 else ():
+                was = f"\n({before[m, i, j]:.2f})" * (moment.half == "M" and size == 2)
+                yield ink.write(
+                    self.ax, left + j + 0.5, i + 0.5, f"{p:.2f}{was}", size=ink.SIZE - 1
+                )
