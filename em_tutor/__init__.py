@@ -16,6 +16,8 @@ from em_tutor.engine.stream import stream
 from em_tutor.engine.trace import Snapshot, Trace
 from em_tutor.engine.verdict import FitWarning
 from em_tutor.explaining.explain import explain
+from em_tutor.files.saving import load, save
+from em_tutor.files.tables import read_table
 from em_tutor.models.coin_mixtures import CoinMixture, ThreeCoins
 from em_tutor.models.gated import Gated
 from em_tutor.models.gaussian_mixture import GaussianMixture
@@ -30,7 +32,9 @@ from em_tutor.widgets.charted import choose_k, cross_validate
 
 if TYPE_CHECKING:
     from em_tutor import plots
+    from em_tutor.files.exporting import export
     from em_tutor.widgets.compare import compare
+    from em_tutor.widgets.explore import explore
     from em_tutor.widgets.hunt import hunt
     from em_tutor.widgets.landscape import landscape
     from em_tutor.widgets.quiz import quiz
@@ -65,28 +69,36 @@ __all__ = [
     "cross_validate",
     "datasets",
     "explain",
+    "explore",
+    "export",
     "fit",
     "hunt",
     "landscape",
+    "load",
     "lower_bound",
     "plots",
     "quiz",
+    "read_table",
     "replay",
     "restarts",
     "sandbox",
+    "save",
     "stream",
     "worksheet",
 ]
 
 # These load on first use, so that fitting alone imports neither matplotlib nor ipywidgets.
-_WIDGETS = ("compare", "hunt", "landscape", "quiz", "replay", "sandbox")
+_LATER = {"export": "files.exporting"} | {
+    name: f"widgets.{name}"
+    for name in ("compare", "explore", "hunt", "landscape", "quiz", "replay", "sandbox")
+}
 
 
 def __getattr__(name: str) -> Any:
     if name == "plots":
         return import_module("em_tutor.plots")
-    if name in _WIDGETS:
-        return getattr(import_module(f"em_tutor.widgets.{name}"), name)
+    if name in _LATER:
+        return getattr(import_module(f"em_tutor.{_LATER[name]}"), name)
     raise AttributeError(f"module 'em_tutor' has no attribute {name!r}")
 
 

@@ -125,7 +125,7 @@ def positive_number(value: Any, name: str) -> float:
     return float(value)
 
 
-def instance(value: Any, kind: type, name: str, example: str) -> None:
+def instance(value: Any, kind: Any, name: str, example: str) -> None:
     """Refuse an argument of the wrong kind, showing one of the right kind."""
     if not isinstance(value, kind):
         seen = f"the class {value.__name__}" if isinstance(value, type) else as_typed(value)

@@ -9,7 +9,7 @@ PACKAGE = Path(__file__).parents[1] / "em_tutor"
 LAYERS = [  # from the bottom up
     "frozen", "numerals", "palette", "checks", "markup", "datasets", "sparse", "data", "text",
     "models", "engine", "explaining", "plots", "practice", "player", "files", "widgets", "lessons",
-    "cli", "__main__", "__init__",
+    "shell", "cli", "__main__", "__init__",
 ]  # fmt: skip
 
 

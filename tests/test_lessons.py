@@ -7,6 +7,7 @@ import nbformat
 import pytest
 
 from em_tutor import cli, lessons
+from em_tutor.shell import course as course_command
 
 LESSONS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 every_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
@@ -75,6 +76,6 @@ def test_a_folder_that_cannot_be_made_is_one_clear_line(tmp_path, capsys):
 
 
 def test_the_users_own_options_replace_ours():
-    arguments = cli.lab_arguments(Path(), ["--ip", "::1", "--allow-root"])
+    arguments = course_command.lab_arguments(Path(), ["--ip", "::1", "--allow-root"])
     assert not [word for word in arguments if "127.0.0.1" in word or "allow_root" in word]
     assert arguments[-3:] == ["--ip", "::1", "--allow-root"]

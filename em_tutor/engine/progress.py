@@ -13,6 +13,7 @@ PATIENCE = 1.0  # seconds before the bar appears
 REFRESH = 0.2
 
 _outer: ContextVar[Bar | None] = ContextVar("outer", default=None)
+_watcher: ContextVar[Callable[[int], None] | None] = ContextVar("watcher", default=None)
 
 
 class Bar:
@@ -20,11 +21,15 @@ class Bar:
         self.total, self.unit, self.done = total, unit, 0
         self.began = monotonic()
         self.due = self.began + PATIENCE
+        self.watcher = _watcher.get()
         self.write: Callable[[str], None] | None = None
 
     def update(self, done: int | None = None) -> None:
         self.done = self.done if done is None else done
-        if (now := monotonic()) >= self.due:
+        if self.watcher:
+            if done is not None:
+                self.watcher(done)
+        elif (now := monotonic()) >= self.due:
             from tqdm import tqdm
 
             self.due = now + REFRESH
@@ -47,6 +52,16 @@ def progress(total: int | None, unit: str) -> Iterator[Callable[[int], None]]:
         _outer.reset(token)
         if bar.write:
             bar.write("")
+
+
+@contextmanager
+def watched(report: Callable[[int], None]) -> Iterator[None]:
+    """Send the progress of the job inside to `report`, in place of a bar."""
+    token = _watcher.set(report)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
 
 
 def _writer() -> Callable[[str], None]:

@@ -77,6 +77,13 @@ class Restarts(Tabled):
             )
         return max((run for run in self.runs if run.verdict.usable), key=lambda r: r[-1].objective)
 
+    @property
+    def summary(self) -> str:
+        reached, runs = len(self.optima[0].runs), count(len(self.runs), "start")
+        wrecked = sum(not run.verdict.usable for run in self.runs)
+        parts = [f"{reached} of {runs} reached this fit", f"{wrecked} gave no fit" * bool(wrecked)]
+        return f"{'; '.join(filter(None, [*parts, remark(self.best)]))}."
+
     def table(self) -> Table:
         first, rows = self.runs[0], []
         for optimum in self.optima[:MOST_LISTED]:

@@ -51,8 +51,8 @@ def judge(climb: Climb, data: Data, stopped_by: str) -> Verdict:
     if not climb.rule.soft:
         return Verdict(
             "converged",
-            f"No row changes sides any more, at ℓ = {score(climb.log_likelihoods[-1], 4)}. Hard labels ignore all "
-            "doubt, so plain EM from here may climb further.",
+            f"No row changes sides any more, at ℓ = {score(climb.log_likelihoods[-1], 4)}. "
+            "Hard labels ignore all doubt, so plain EM from here may climb further.",
         )
     summit = climb.summit()
     verdict = _faded(summit) or _kind_of_top(summit, len(climb.models) - 1)

@@ -12,8 +12,9 @@ from em_tutor.explaining.timeline import Moment
 from em_tutor.explaining.working import Working
 from em_tutor.models.parameters import Slot
 
-# A row's index, a parameter, the log-likelihood, or whatever the half-step did.
-Selection: TypeAlias = int | Slot | Literal["likelihood", "step"]
+# A row's index, a parameter, the log-likelihood, or whatever the half-step did: in brief,
+# or with everything written out, for a page that has no list to pick from.
+Selection: TypeAlias = int | Slot | Literal["likelihood", "step", "everything"]
 
 MOST_EXAMPLES = 5
 
@@ -32,6 +33,15 @@ def arithmetic(narrator: Narrator, moment: Moment, selection: Selection) -> list
             lines = [narrator.likelihood(t), narrator.objective(t)]
             return [Working("ℓ, and what this run climbs", lines)]
         return [Working("The log-likelihood", [narrator.likelihood(t)], note * (t == 0))]
+    if selection == "everything" and moment.half == "E":
+        rows = narrator.variant.examples(t, narrator.examples)
+        first, *others = [
+            narrator.observation(t, i)
+            for i in rows[: MOST_EXAMPLES if len(rows) <= MOST_EXAMPLES else 1]
+        ]
+        return [first, *(working.without_formulas() for working in others)]
+    if selection == "everything":
+        return [*(narrator.parameter(t, slot) for slot in narrator.typical_slots), narrator.gain(t)]
     if moment.half == "E":
         return _e_step(narrator, t)
     if type(narrator.trace.rule) not in (Plain, Hard) or narrator.trace.penalty:

@@ -106,7 +106,7 @@ class ChainNarrator(Narrator):
         if (kept := self._kept) is None or kept[0] != t:
             model = self.trace[t].model
             log_density = model.emission.log_density(self.rows)
-            found = forward_backward(model.initial, model.transitions, log_density, self.rows)
+            found = forward_backward(model.initial, model.transitions, log_density, self.rows, True)
             kept = self._kept = t, found
         return kept[1]
 

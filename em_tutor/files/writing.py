@@ -5,6 +5,13 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from em_tutor import checks
+
+
+def as_path(path: str | Path) -> Path:
+    checks.instance(path, str | os.PathLike, "path", "'run.json'")
+    return Path(path).expanduser()
+
 
 def write(path: Path, content: bytes) -> None:
     path = Path(os.path.realpath(path))  # through a link, not over it

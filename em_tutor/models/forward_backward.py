@@ -1,8 +1,11 @@
 """The E-step of a hidden Markov model.
 
-The textbook's two recursions, with α and β rescaled to sum to 1 at each position:
+The textbook's two recursions, scaled so that α and γ each sum to 1 at every position:
 
-    αₜ ∝ (αₜ₋₁ A) × P(xₜ | state)        βₜ₋₁ ∝ A (βₜ × P(xₜ | state))        γₜ ∝ αₜ × βₜ
+    αₜ = (αₜ₋₁ A) × P(xₜ | state) / cₜ      βₜ₋₁ = A (βₜ × P(xₜ | state) / cₜ)      γₜ = αₜ × βₜ
+
+The bracket in β equals γₜ / (αₜ₋₁ A). Written so, the backward pass needs no emissions, and one
+array can hold the emissions, then α, then γ.
 
 A Python loop over positions would be slow. So all the sequences are laid end to end and cut into
 chunks of one length, and each turn of the loop advances every chunk at once. A chunk must know
@@ -12,11 +15,13 @@ Arrays are laid out as positions in a chunk × states × chunks.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from em_tutor.frozen import Array
+from em_tutor.models.matrices import row_products
 from em_tutor.models.rows import Rows
 
 # If no transition is rarer than this, a path that underflows can never matter again. Otherwise
@@ -28,10 +33,10 @@ LONGEST_CHUNK = 64
 class Plainly:
     """Arithmetic on probabilities. The states are along the last axis but one."""
 
-    one, times, over = 1.0, np.multiply, np.divide
+    zero, one, times, over = 0.0, 1.0, np.multiply, np.divide
 
     def from_logs(self, logs: Array) -> Array:
-        return np.exp(logs)
+        return np.exp(logs, out=logs)
 
     def to_logs(self, values: Array) -> Array:
         return np.log(values)
@@ -45,9 +50,13 @@ class Plainly:
     def through(self, matrix: Array, vectors: Array) -> Array:
         return matrix @ vectors
 
-    def passages(self, before: Array, matrix: Array, after: Array, counts: Array) -> Array:
+    def ratio(self, part: Array, whole: Array) -> Array:
+        """Where `whole` may be 0, and `part` then is too."""
+        return part / whole  # no transition is 0 here
+
+    def passages(self, before: Array, matrix: Array, after: Array, counts: Array | None) -> Array:
         """Σ over positions of count × before[i] × matrix[i, j] × after[j]."""
-        return matrix * ((before * counts) @ after.T)
+        return matrix * row_products(before if counts is None else before * counts, after)
 
     def rescaled(self, values: Array, axis: int | tuple[int, ...] = -2) -> Array:
         return self.over(values, self.total(values, axis))
@@ -56,7 +65,7 @@ class Plainly:
 class InLogs(Plainly):
     """The same arithmetic on their logarithms."""
 
-    one, times, over = 0.0, np.add, np.subtract  # type: ignore[assignment]
+    zero, one, times, over = -np.inf, 0.0, np.add, np.subtract  # type: ignore[assignment]
 
     def from_logs(self, logs: Array) -> Array:
         return logs
@@ -74,33 +83,33 @@ class InLogs(Plainly):
     def through(self, matrix: Array, vectors: Array) -> Array:
         return self.total(matrix[:, :, None] + vectors[..., None, :, :])[..., 0, :]
 
-    def passages(self, before: Array, matrix: Array, after: Array, counts: Array) -> Array:
+    def ratio(self, part: Array, whole: Array) -> Array:
+        return np.where(np.isneginf(whole), whole, part - whole)
+
+    def passages(self, before: Array, matrix: Array, after: Array, counts: Array | None) -> Array:
         each = np.exp(before[:, None] + matrix[:, :, None] + after)
-        return np.where(counts > 0, each, 0) @ counts
+        return each.sum(axis=-1) if counts is None else each @ counts
 
 
 class Passes(NamedTuple):
     posteriors: Array  # γ: K × n
-    log_evidence: Array  # log P(xₜ | the positions before): n
+    log_evidence: Array  # log cₜ, which is log P(xₜ | the positions before): n
     passages: Array  # from × to, expected
-    chunked: tuple[Array, Array]  # α and β, for `alpha_and_beta`
+    steps: dict[int, tuple[Array, Array]]  # α and β at each step of the chunks, if they were kept
 
     def alpha_and_beta(self, position: int) -> tuple[Array, Array]:
-        chunk, step = divmod(position, len(self.chunked[0]))
-        alpha, beta = (values[step, :, chunk] for values in self.chunked)
-        return alpha, beta
+        chunk, step = divmod(position, len(self.steps))
+        alpha, beta = self.steps[step]
+        return alpha[:, chunk], beta[:, chunk]
 
 
-def forward_backward(initial: Array, transitions: Array, log_density: Array, rows: Rows) -> Passes:
+def forward_backward(
+    initial: Array, transitions: Array, log_density: Array, rows: Rows, keep: bool = False
+) -> Passes:
+    """`log_density` (K × n) is used up: its memory comes back holding the posteriors."""
     maths = Plainly() if transitions.min() >= RAREST_SAFE_TRANSITION else InLogs()
-    ahead = maths.from_logs(np.log(transitions))
-    k, n = log_density.shape
-    size = _chunk_size(rows)
-
-    log_density[:, rows.starts] += np.log(initial)[:, None]
-    largest = log_density.max(axis=0)
-    seen = _chunked(maths.from_logs(log_density - largest), size, maths.one)
-    fresh, counts = _marks(rows, size)  # where a sequence starts, and how often a passage counts
+    k, ahead = len(initial), maths.from_logs(np.log(transitions))
+    size, fresh, counts = _chunks(rows)
 
     def move(matrix: Array, vectors: Array, step: int) -> Array:
         """Across one passage; or from one sequence to the next, which tells nothing."""
@@ -109,35 +118,53 @@ def forward_backward(initial: Array, transitions: Array, log_density: Array, row
             moved[..., fresh[step]] = maths.total(vectors[..., fresh[step]])
         return moved
 
-    entering = leaving = np.full(seen.shape[1:], maths.from_logs(-np.log(np.array(k))))
-    if len(fresh[0]) < seen.shape[2]:  # some chunk begins in the middle of a sequence
-        transfer = np.repeat(maths.from_logs(np.log(np.eye(k)))[:, :, None], seen.shape[2], axis=2)
+    log_density[:, rows.starts] += np.log(initial)[:, None]
+    log_evidence = log_density.max(axis=0)
+    log_density -= log_evidence
+    # Fresh memory costs more than the arithmetic, so the last call's is used again.
+    work = rows.notes.pop(("work", k), None)
+    work = np.empty((size, k + 1, -(-len(rows) // size))) if work is None else work
+    table, scales = work[:, :k], work[:, k:]
+    table[..., -1] = maths.one  # what pads the last chunk
+    for chunked, flat in _matching(table, maths.from_logs(log_density)):
+        chunked[...] = flat
+
+    entering = leaving = maths.rescaled(np.full(table.shape[1:], maths.one))
+    if len(fresh[0]) < table.shape[2]:  # some chunk begins in the middle of a sequence
+        transfer = np.where(np.eye(k), maths.one, maths.zero)[..., None].repeat(table.shape[2], 2)
         for step in range(size):
-            transfer = maths.times(move(ahead.T, transfer, step), seen[step])
-            transfer = maths.rescaled(transfer, (0, 1)) if step % 2 else transfer
+            transfer = move(ahead.T, transfer, step)
+            maths.times(transfer, table[step], out=transfer)
+            transfer = maths.rescaled(transfer, (0, 1)) if step % 3 == 2 else transfer
+        transfer = maths.rescaled(transfer, (0, 1))
         entering = _entering(maths, transfer)
         leaving = _entering(maths, transfer.swapaxes(0, 1)[..., ::-1])[:, ::-1]
 
-    alpha, scale, before = np.empty_like(seen), np.empty_like(seen[:, :1]), entering
+    alpha = entering
     for step in range(size):
-        joint = maths.times(move(ahead.T, before, step), seen[step])
-        scale[step] = maths.total(joint)
-        before = maths.over(joint, scale[step], out=alpha[step])
+        alpha = maths.times(move(ahead.T, alpha, step), table[step], out=table[step])
+        scales[step] = maths.total(alpha)
+        maths.over(alpha, scales[step], out=alpha)
 
-    # β is scaled so that α × β sums to 1; dividing by the forward pass's scales keeps it so.
-    beta, passages = np.empty_like(seen), np.zeros((k, k))
-    beta[-1] = maths.over(leaving, maths.total(maths.times(alpha[-1], leaving)))
+    beta = maths.over(leaving, maths.total(maths.times(alpha, leaving)))
+    passages, steps = np.zeros((k, k)), {}
     for step in reversed(range(size)):
-        after = maths.over(maths.times(beta[step], seen[step]), scale[step])
-        passages += maths.passages(
-            alpha[step - 1] if step else entering, ahead, after, counts[step]
-        )
-        if step:
-            beta[step - 1] = move(ahead, after, step)
+        if keep:
+            steps[step] = maths.plain(table[step].copy()), maths.plain(beta)
+        gamma = maths.times(table[step], beta, out=table[step])
+        before = table[step - 1] if step else entering
+        after = maths.ratio(gamma, maths.through(ahead.T, before))
+        after[:, fresh[step]] = maths.zero  # no passage leads into the start of a sequence
+        passages += maths.passages(before, ahead, after, None if counts is None else counts[step])
+        beta = maths.through(ahead, after)
+        beta[:, fresh[step]] = maths.one
 
-    posteriors = _unchunked(maths.plain(maths.times(alpha, beta)), n)
-    log_evidence = _unchunked(maths.to_logs(scale), n)[0] + largest
-    return Passes(posteriors, log_evidence, passages, (maths.plain(alpha), maths.plain(beta)))
+    for chunked, flat in _matching(table, log_density):
+        flat[...] = maths.plain(chunked)
+    for chunked, flat in _matching(scales, log_evidence[None]):
+        flat += maths.to_logs(chunked)
+    rows.notes["work", k] = work
+    return Passes(log_density, log_evidence, passages, steps)
 
 
 def _entering(maths: Plainly, transfer: Array) -> Array:
@@ -158,33 +185,26 @@ def _entering(maths: Plainly, transfer: Array) -> Array:
     return entering
 
 
-def _chunk_size(rows: Rows) -> int:
-    """Short sequences of one length are chunks already, and need no transfer matrices."""
-    assert rows.lengths is not None
-    if not np.ptp(rows.lengths) and rows.lengths[0] <= max(LONGEST_CHUNK, len(rows.lengths)):
-        return int(rows.lengths[0])
-    return int(np.clip(len(rows) ** 0.3, 4, LONGEST_CHUNK))
+def _chunks(rows: Rows) -> tuple[int, list[Array], Array | None]:
+    """Their size; at each step, those in which a sequence starts; and each position's frequency."""
+    if "chunks" not in rows.notes:
+        assert rows.lengths is not None
+        size = int(np.clip(len(rows) ** 0.3, 4, LONGEST_CHUNK))
+        if not np.ptp(rows.lengths) and rows.lengths[0] <= max(LONGEST_CHUNK, len(rows.lengths)):
+            size = int(rows.lengths[0])  # the sequences are chunks already, and need no transfers
+        marks, given = np.ones((size, 2, -(-len(rows) // size))), np.zeros((2, len(rows)))
+        given[0, rows.starts], given[1] = 1, rows.counts
+        for chunked, flat in _matching(marks, given):
+            chunked[...] = flat
+        counts = None if rows.frequencies is None else marks[:, 1]
+        rows.notes["chunks"] = size, list(map(np.flatnonzero, marks[:, 0])), counts
+    return rows.notes["chunks"]
 
 
-def _marks(rows: Rows, size: int) -> tuple[list[Array], Array]:
-    if "marks" not in rows.notes:
-        starts = np.zeros((1, len(rows)), bool)
-        starts[0, rows.starts] = True
-        fresh = _chunked(starts, size, True)[:, 0]
-        counts = _chunked(rows.counts[None], size, 0)[:, 0] * ~fresh
-        rows.notes["marks"] = list(map(np.flatnonzero, fresh)), counts
-    return rows.notes["marks"]
-
-
-def _chunked(values: Array, size: int, padding: float) -> Array:
-    k, n = values.shape
+def _matching(chunks: Array, flat: Array) -> Iterator[tuple[Array, Array]]:
+    """Views of the same positions in the chunked layout and in the flat one (K × n)."""
+    size, (k, n) = len(chunks), flat.shape
     whole = n // size
-    chunks = np.empty((size, k, -(-n // size)), values.dtype)
-    chunks[..., :whole] = values[:, : whole * size].reshape(k, whole, size).transpose(2, 0, 1)
-    chunks[..., whole:] = padding
-    chunks[: n % size, :, whole:] = values[:, whole * size :].T[..., None]
-    return chunks
-
-
-def _unchunked(chunks: Array, n: int) -> Array:
-    return chunks.transpose(1, 2, 0).reshape(chunks.shape[1], -1)[:, :n]
+    yield chunks[..., :whole], flat[:, : whole * size].reshape(k, whole, size).transpose(2, 0, 1)
+    if n % size:
+        yield chunks[: n % size, :, whole], flat[:, whole * size :].T

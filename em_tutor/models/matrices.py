@@ -15,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 TINY = np.finfo(float).tiny
 FEW_ROWS = 3
 LONG_ROWS = 1000
+UNTHREADED = 10_000
 
 
 def limits_allowed(function: Function) -> Function:
@@ -42,6 +43,8 @@ def times(matrices: Array, columns: Array) -> Array:
 
 def row_products(a: Array, b: Array) -> Array:
     """a @ bᵀ. A few long rows go quicker as separate dot products than as one matrix product."""
+    if b.shape[-2] <= FEW_ROWS and b.shape[-1] > UNTHREADED:
+        return np.einsum("...in,...jn->...ij", a, b)  # BLAS would wake threads for too little work
     if b.shape[-2] <= FEW_ROWS and b.shape[-1] >= LONG_ROWS:
         return (a[..., :, None, None, :] @ b[..., None, :, :, None])[..., 0, 0]
     return a @ b.swapaxes(-1, -2)

@@ -166,6 +166,10 @@ class Rows:
         if np.log2(bases).sum() > 52:
             return self
         codes = (np.cumprod(bases) / bases) @ digits
-        _, first, kind = np.unique(codes, return_index=True, return_inverse=True)
-        distinct = self[first]
-        return Rows(distinct.x, distinct.tosses, np.bincount(kind, self.frequencies).astype(float))
+        kinds = codes.astype(int)
+        if bases.prod() > 4 * len(self):  # too many possible rows to keep a count of each
+            kinds = np.unique(kinds, return_inverse=True)[1]
+        counts = np.bincount(kinds, self.frequencies).astype(float)
+        example = np.zeros(len(counts), int)
+        example[kinds] = np.arange(len(self))
+        return replace(self[example[counts > 0]], frequencies=counts[counts > 0])

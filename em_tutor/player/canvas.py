@@ -30,9 +30,9 @@ class Canvas:
         return Image.frombuffer("RGBA", self.agg.get_width_height(), pixels).convert("RGB")
 
 
-def paletted(picture: Image.Image) -> Image.Image:
-    """256 colours, which makes a PNG a third of the size and quicker to write."""
-    small = picture.quantize(method=Image.Quantize.FASTOCTREE)
+def paletted(picture: Image.Image, colours: int = 256) -> Image.Image:
+    """Few colours make a PNG a third of the size and quicker to write."""
+    small = picture.quantize(colours, method=Image.Quantize.FASTOCTREE)
     # The octree averages white with its neighbours, and 254 shows against the page.
     small.putpalette([255 if level > 252 else level for level in small.getpalette() or []])
     return small

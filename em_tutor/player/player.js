@@ -1,7 +1,8 @@
 // The player stores frames and swaps them. Python draws them; there is no mathematics here.
 //
 // From the model: `film` {id, last, stops, timeline, first?}, `position` and `template`.
-// To Python: {want, film} or {click}. From Python: {film, position, html, alt} with a PNG, or {error}.
+// To Python: {want, film} or {click}.
+// From Python: {film, position, html, alt} with a picture, {error}, or {download} with a file.
 
 const IN_FLIGHT = 3;
 const NEIGHBOURS = 8; // fetched ahead on each side of the position
@@ -31,7 +32,7 @@ class Reel {
     if (this.frames.has(position)) return;
     const image = error ? null : new Image();
     if (image) {
-      image.src = URL.createObjectURL(new Blob([png], { type: "image/png" }));
+      image.src = URL.createObjectURL(new Blob([png]));
       await new Promise((loaded) => (image.onload = image.onerror = loaded));
     }
     if (this.closed || this.frames.has(position)) return URL.revokeObjectURL(image?.src);
@@ -89,6 +90,14 @@ class Reel {
     this.closed = true;
     [...this.frames.keys()].forEach((position) => this.drop(position));
   }
+}
+
+function download(message, content) {
+  if (message.taken) return; // by another view of the same widget
+  message.taken = true;
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: message.download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
 function render({ model, el }) {
@@ -226,7 +235,8 @@ function render({ model, el }) {
     "change:film": load,
     "change:position": update,
     "msg:custom": (message, buffers) => {
-      if (message.film === reel.film.id) reel.receive(message, buffers[0]);
+      if (message.download) download(message, buffers[0]);
+      else if (message.film === reel.film.id) reel.receive(message, buffers[0]);
     },
   };
   Object.entries(handlers).forEach(([event, handler]) => model.on(event, handler));

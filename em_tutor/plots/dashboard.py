@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -65,6 +66,13 @@ class Board:
             figure.add_artist(Line2D([x + 22], [9.5], transform=pixels, **dot))
             figure.text(x + 30, 9, label, transform=pixels, **ink.font(va="center"))
             x += 44 + ink.width(label)
+
+    def caption(self, title: str, text: str) -> Iterator[Artist]:
+        """For a picture that has no page around it."""
+        yield self.figure.text(0.014, 0.5, title, **ink.font(va="center", fontweight="bold"))
+        left = (ink.width(title) * 1.15 + 20) / self.size[0]
+        lines = textwrap.wrap(text, int((1 - left) * self.size[0] / 7), max_lines=3)
+        yield self.figure.text(left, 0.5, "\n".join(lines), **ink.font(va="center"))
 
     def locate(self, across: float, down: float) -> tuple[int, float, float] | None:
         """The panel, and the values on its axes, at a point given as shares of the picture."""

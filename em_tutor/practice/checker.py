@@ -52,7 +52,7 @@ def check(
     trials = {}
     for step, function in given.items():
         name = f"{step.lower()}_step"
-        checks.instance(function, Callable, name, f"{name}={name}, without brackets")  # type: ignore[arg-type]
+        checks.instance(function, Callable, name, f"{name}={name}, without brackets")
         trials[step] = Trial(TASKS[model], step, function)
     findings = tuple(trial.finding() for trial in trials.values())
     return Report(findings, TASKS[model], {step: trial.run for step, trial in trials.items()})

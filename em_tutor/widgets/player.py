@@ -42,6 +42,10 @@ class Player(anywidget.AnyWidget):
         """Call `action(panel, x, y)` with a click on the picture, in the panel's own units."""
         self._clicked, self.clickable = action, True
 
+    def offer(self, name: str, content: bytes) -> None:
+        """Have the browser download a file."""
+        self.send({"download": name}, [content])
+
     def close(self) -> None:
         super().close()
         self.film = {}  # a notebook's history can keep a closed widget, but need not keep its frame

@@ -12,16 +12,23 @@ from em_tutor.engine.trace import Trace
 from em_tutor.explaining.bound import shows_bound
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.narrators import narrator_for
+from em_tutor.files.exporting import exported
 from em_tutor.numerals import as_typed
-from em_tutor.player.film import Film
 from em_tutor.player.films import BoundFilm, RunFilm
 from em_tutor.widgets.by_hand import ByHandControls
-from em_tutor.widgets.controls import Wiring, labelled, row, set_visible
+from em_tutor.widgets.controls import Message, Wiring, labelled, row, set_visible
 from em_tutor.widgets.screen import Screen
 
 MOST_LISTED = 24  # observations; more are picked by number
 MOST_PARAMETERS = 400
 BY_NUMBER = "number"
+FILES = {
+    "as …": "",
+    "web page": ".html",
+    "animation": ".gif",
+    "picture": ".png",
+    "table of γ": ".csv",
+}
 VIEWS = {"the run": "run", "the lower bound": "bound"}
 
 
@@ -47,20 +54,24 @@ class Replay(Screen):
             for (label, names), j in zip(narrator.axis_choices.items(), self.pair, strict=False)
         ]
         set_visible(self.view, shows_bound(trace))
-        wiring = Wiring()
+        self.saver = labelled(ipywidgets.Dropdown, "Save", options=list(FILES.items()))
+        self.problem, wiring = Message(), Wiring()
+        wiring.on(self.saver, self._save)
         self.by_hand = ByHandControls(narrator, wiring, lambda: self.position, self._shared_by_hand)
         super().__init__(self._film())
         for control in (self.view, self.picker, self.number, *self.axes):
             wiring.on(control, lambda: self.player.show(self._film()))
         self.observe(lambda _: self.by_hand.follow(), "position")
-        controls = row(self.view, self.picker, self.number, row(*self.axes), self.by_hand)
-        self.children = [controls, self.player]
+        controls = row(
+            self.view, self.picker, self.number, row(*self.axes), self.by_hand, self.saver
+        )
+        self.children = [controls, self.problem, self.player]
 
     @property
     def trace(self) -> Trace:
         return self.narrator.trace
 
-    def _film(self) -> Film:
+    def _film(self, usually: str = "step") -> RunFilm:
         """The film that the controls ask for. Those that have no part in it are hidden."""
         bound, by_number = self.view.value == "bound", self.picker.value == BY_NUMBER
         for control in (self.picker, *self.axes):
@@ -72,7 +83,14 @@ class Replay(Screen):
             return BoundFilm(self.narrator, self.by_hand.shares)
         across, up = (*(axis.value for axis in self.axes), *self.pair)[:2]
         selection = self.number.value - 1 if by_number else self.picker.value
+        selection = usually if selection == "step" else selection
         return RunFilm(self.narrator, selection, (across, up))
+
+    def _save(self) -> None:
+        suffix, self.saver.value = self.saver.value, ""
+        with self.problem.explaining():
+            film = self._film("everything")
+            self.player.offer(f"em-run{suffix}", exported(film, suffix))
 
     def _shared_by_hand(self) -> None:
         self.player.show(self._film(), max(self.position, 1))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from base64 import b64encode
+from collections.abc import Sequence
 from typing import Any
 
 import ipywidgets
 import traitlets
 from IPython import get_ipython
 from IPython.display import display
+from PIL.Image import Image
 
 from em_tutor.player.canvas import DENSITY, png
 from em_tutor.player.film import Film
@@ -16,10 +18,43 @@ from em_tutor.widgets.controls import discard
 from em_tutor.widgets.player import Player
 
 # For each notebook cell: which of its runs was the latest, and the widgets that run made.
-_made_by: dict[str, tuple[str, list[Screen]]] = {}
+_made_by: dict[str, tuple[str, list[Displayed]]] = {}
 
 
-class Screen(ipywidgets.VBox):
+class Displayed(ipywidgets.VBox):
+    """Shows as a picture where widgets cannot run, and closes when its cell is run again."""
+
+    def __init__(self, children: Sequence[ipywidgets.Widget], **traits: Any) -> None:
+        super().__init__(children, **traits)
+        self.add_class("em-screen")
+        _replace_earlier_ones(self)
+
+    def poster(self) -> Image | None:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}: run this cell in Jupyter to use it."
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        bundle: dict[str, Any] = {
+            "application/vnd.jupyter.widget-view+json": view,
+            "text/plain": repr(self),
+        }
+        if (picture := self.poster()) is None:
+            return bundle, {}
+        bundle["image/png"] = b64encode(png(picture)).decode()
+        return bundle, {"image/png": {"width": picture.width // DENSITY}}
+
+    def _ipython_display_(self, **_: Any) -> None:
+        if self.comm is None:
+            display({"text/plain": "The cell that made this widget has been run again."}, raw=True)
+        else:
+            bundle, metadata = self._repr_mimebundle_()
+            display(bundle, metadata=metadata, raw=True)
+
+
+class Screen(Displayed):
     """`position` is the half-step on show. Python can read it, set it and link it."""
 
     position = traitlets.Int(0).tag(sync=True)
@@ -27,9 +62,7 @@ class Screen(ipywidgets.VBox):
     def __init__(self, film: Film, position: int = 0) -> None:
         self.player = Player(film, position)
         super().__init__([self.player], position=position)
-        self.add_class("em-screen")
         traitlets.link((self.player, "position"), (self, "position"))
-        _replace_earlier_ones(self)
 
     @property
     def film(self) -> Film:
@@ -39,31 +72,18 @@ class Screen(ipywidgets.VBox):
     def _on_the_timeline(self, proposal: dict[str, int]) -> int:
         return max(0, min(proposal["value"], self.film.last))
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}: run this cell in Jupyter to use it."
-
-    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The widget, and a picture for wherever widgets cannot run."""
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        picture = self.film.picture(self.film.poster)
-        bundle = {
-            "application/vnd.jupyter.widget-view+json": view,
-            "image/png": b64encode(png(picture)).decode(),
-            "text/plain": repr(self),
-        }
-        return bundle, {"image/png": {"width": picture.width // DENSITY}}
+    def poster(self) -> Image:
+        return self.film.picture(self.film.poster)
 
     def _ipython_display_(self, **_: Any) -> None:
-        if self.comm is None:
-            display({"text/plain": "The cell that made this widget has been run again."}, raw=True)
-            return
-        bundle, metadata = self._repr_mimebundle_()
-        display(bundle, metadata=metadata, raw=True)
-        if "first" not in self.player.film:  # drawn while the browser builds the controls
+        super()._ipython_display_()
+        if (
+            self.comm and "first" not in self.player.film
+        ):  # drawn while the browser builds the controls
             self.player.show(self.film)
 
 
-def _replace_earlier_ones(screen: Screen) -> None:
+def _replace_earlier_ones(screen: Displayed) -> None:
     """Close the widgets that this cell made when it last ran, or they would pile up for ever."""
     request = getattr(get_ipython(), "parent_header", None) or {}
     if cell := request.get("metadata", {}).get("cellId"):

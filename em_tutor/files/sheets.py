@@ -1,0 +1,94 @@
+"""Tables for people: a preview, a fit's parameters, and each row's responsibilities."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from em_tutor.engine.trace import Trace
+from em_tutor.markup import Table
+from em_tutor.numerals import count, literal
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+PREVIEW = 4, 8  # rows and columns
+
+
+def preview(table: DataFrame) -> Table:
+    corner = table.iloc[: PREVIEW[0], : PREVIEW[1]]
+    rows = corner.astype(object).where(corner.notna(), "").to_numpy()
+    title = f"{count(len(table), 'row')} and {count(table.shape[1], 'column')}, beginning:"
+    return Table(
+        title, [name[:20] for name in corner], [[str(c)[:20] for c in row] for row in rows]
+    )
+
+
+def parameter_table(trace: Trace) -> Table:
+    """A mixture's parameters, under the names of the data's columns."""
+    model, columns = trace.model, trace.data.columns
+    words = {"weights": "weight", "probs": "chance of", "means": "mean of"}
+    rows = []
+    for slot in model.slots():
+        k, *own = slot.index
+        if k == 0 and own == sorted(own):
+            names = " and ".join(dict.fromkeys(columns[j] for j in own))
+            word = words.get(slot.array, "variance of" if len(set(own)) == 1 else "covariance of")
+            values = model.arrays[slot.array][(slice(None), *own)]
+            rows.append([f"{word} {names}".strip(), *(literal(value, 6) for value in values)])
+    title = f"{type(model).__name__} on {count(trace.data.size, 'observation')}"
+    return Table(title, ["", *model.component_names], rows)
+
+
+def with_responsibilities(trace: Trace, table: DataFrame | None = None) -> DataFrame:
+    """The data, or the whole `table` that they came from, with the last responsibilities beside.
+
+    A row of `table` that was not fitted keeps its place, with nothing beside it.
+    """
+    from pandas import DataFrame
+
+    shares, names = trace[-1].responsibilities, trace.model.component_names
+    labels = None if table is None else trace.data.labels
+    added = DataFrame(shares, labels, [f"responsibility of {name}" for name in names])
+    added["most likely"] = np.array(names)[shares.argmax(axis=1)]
+    table = _rows(trace) if table is None else table
+    while not set(added.columns).isdisjoint(table.columns):  # the table is an earlier export
+        added = added.add_prefix("new ")
+    return table.join(added)
+
+
+def _rows(trace: Trace) -> DataFrame:
+    from pandas import DataFrame
+
+    data, rows = trace.data, trace.model.rows_of(trace.data)
+    columns: list[tuple[str, Any]] = []
+    if rows.lengths is not None:
+        sequences = np.arange(len(rows.lengths)).repeat(rows.lengths)
+        columns += [
+            ("sequence", sequences + 1),
+            ("position", np.arange(len(rows)) - rows.starts[sequences] + 1),
+        ]
+    if rows.sparse:
+        columns += [("document" if data.lengths is None else "sequence", np.arange(len(rows)) + 1)]
+    else:
+        columns += zip(data.columns, rows.x, strict=True)
+    columns += [("tosses", rows.tosses), ("frequency", rows.frequencies)]
+    if rows.covariates is not None:
+        columns += zip(data.covariate_names or (), rows.covariates, strict=True)
+    labelled = data.labels is not None and len(data.labels) == len(rows)
+    columns = [("row", data.labels)] * labelled + [c for c in columns if c[1] is not None]
+    table = DataFrame(dict(enumerate(values for _, values in columns)))
+    return table.set_axis([name for name, _ in columns], axis="columns")
+
+
+def as_csv(table: DataFrame) -> bytes:
+    """UTF-8 with the mark that Excel needs. Text that it would run as a formula gets a ' first."""
+
+    def inert(cell: Any) -> Any:
+        risky = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠"))
+        return f"'{cell}" if risky or (isinstance(cell, str) and cell[:1] in ("\t", "\r")) else cell
+
+    safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(inert))
+    return safe.rename(columns=inert).to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")

@@ -1,0 +1,104 @@
+"""`em-tutor fit`: fit a mixture to columns of a file."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from em_tutor.files import analysis
+from em_tutor.files.analysis import Analysis
+from em_tutor.files.saving import save
+from em_tutor.files.sheets import as_csv, parameter_table, with_responsibilities
+from em_tutor.files.tables import read_table
+from em_tutor.files.writing import write
+from em_tutor.numerals import count, score
+from em_tutor.shell import Parser
+
+
+def main(arguments: list[str]) -> None:
+    options = _parser().parse_args(arguments)
+    _check_outputs(options)
+    reading = {name: getattr(options, name) for name in ("separator", "decimal", "header", "sheet")}
+    table = read_table(options.file, **reading)
+    notes = list(table.attrs["notes"])
+    columns, passed_over = analysis.preselected(table)
+    tosses = analysis.tosses_in(table, options.tosses or "")
+    frequencies = options.frequencies and analysis.column_named(table, options.frequencies)
+    if options.columns:
+        whole = [options.columns] if options.columns in table else options.columns.split(",")
+        columns = list(dict.fromkeys(analysis.column_named(table, name) for name in whole))
+    else:
+        columns = [name for name in columns if name not in (tosses, frequencies)]
+        notes += [f"Not used: {reason}." for reason in passed_over]
+    plan = Analysis(table, columns, tosses, frequencies, options.drop_missing)
+    data = plan.data("pass --drop-missing to leave them out")
+    if missing := int(plan.incomplete.sum()):
+        notes.append(f"Left out {count(missing, 'row')} with missing values.")
+    model, k = options.model or analysis.suggested_model(data)[0], options.k
+    if k is None:
+        suggestion, reason = analysis.suggested_fit(data, model)
+        k, notes = suggestion.model.k, [*notes, reason]
+    found = analysis.fitted(data, model, k, options.starts, options.seed)
+    if found.interrupted:
+        raise KeyboardInterrupt
+    trace = found.best
+
+    for note in notes:
+        print(note, file=sys.stderr)
+    print(parameter_table(trace))
+    print(
+        f"log-likelihood {score(trace[-1].log_likelihood, 3)}, BIC {score(trace.bic, 3)}".replace(
+            "−", "-"
+        )
+    )
+    print(trace.verdict, found.summary, sep="\n")
+    if options.responsibilities:
+        write(options.responsibilities, as_csv(with_responsibilities(trace, plan.numbered)))
+    if options.save:
+        save(trace, options.save)
+    if options.replay:
+        from em_tutor.files.exporting import export  # which loads matplotlib
+
+        export(trace, options.replay)
+
+
+def _check_outputs(options: argparse.Namespace) -> None:
+    """Before the work is done, not after."""
+    if options.replay and options.replay.suffix.lower() not in (".html", ".gif", ".png"):
+        raise ValueError(f"--replay is {options.replay}, but it must end in .html, .gif or .png.")
+    taken = [options.file]
+    for path in filter(None, (options.replay, options.responsibilities, options.save)):
+        if any(path.resolve() == other.resolve() or _same(path, other) for other in taken):
+            raise ValueError(f"{path} would be overwritten. Give each file a name of its own.")
+        if not path.parent.is_dir():
+            raise ValueError(f"There is no folder {path.parent}. Make it, or choose another.")
+        taken.append(path)
+
+
+def _same(a: Path, b: Path) -> bool:
+    return a.exists() and b.exists() and a.samefile(b)
+
+
+def _parser() -> Parser:
+    parser = Parser(prog="em-tutor fit", description="Fit a mixture to a CSV, TSV or xlsx file.")
+    add = parser.add_argument
+    add("file", type=Path)
+    add("--columns", metavar="A,B", help="default: the numeric ones, less ids and constants")
+    add("-k", type=int, help="the number of components; default: chosen by BIC")
+    add("--model", choices=analysis.MODELS, help="default: coins for yes/no or with --tosses")
+    add("--tosses", metavar="N|COLUMN", help="the values count heads out of this many")
+    add("--frequencies", metavar="COLUMN", help="how often each row occurred")
+    add("--drop-missing", action="store_true", help="leave out rows with missing values")
+    add("--starts", type=int, default=20, help="default: %(default)s")
+    add("--seed", type=int, default=0, help="default: %(default)s")
+    add = parser.add_argument_group("files to write").add_argument
+    add("--replay", type=Path, metavar="FILE", help=".html, .gif or .png")
+    add("--responsibilities", type=Path, metavar="FILE", help="the table with each row's, as CSV")
+    add("--save", type=Path, metavar="FILE", help="the trace, for em.load")
+    add = parser.add_argument_group("if the file leaves it in doubt").add_argument
+    add("--separator", metavar="CHARACTER")
+    add("--decimal", metavar="MARK", help=". or ,")
+    add("--header", action=argparse.BooleanOptionalAction)
+    add("--sheet", metavar="NAME")
+    return parser
