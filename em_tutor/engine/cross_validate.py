@@ -13,7 +13,7 @@ from em_tutor.data import Data
 from em_tutor.engine.fit import fit_quietly
 from em_tutor.engine.penalties import Penalty
 from em_tutor.engine.progress import progress
-from em_tutor.engine.restarts import FIT_OPTIONS
+from em_tutor.engine.restarts import split_options
 from em_tutor.engine.trace import Trace
 from em_tutor.frozen import Array, Frozen
 from em_tutor.markup import Table, Tabled
@@ -29,12 +29,12 @@ class Validation(Frozen, Tabled):
 
     @property
     def held_out(self) -> Array:
-        """For each penalty, ℓ summed over the folds. A fit that was wrecked scores −∞."""
+        """For each penalty, ℓ summed over the folds. A fit that collapsed scores −∞."""
         return self.by_fold.sum(axis=1)
 
     @property
     def winner(self) -> int | None:
-        scores = np.where([fit.verdict.usable for fit in self.fits], self.held_out, -np.inf)
+        scores = np.where([_predicts(fit) for fit in self.fits], self.held_out, -np.inf)
         return int(scores.argmax()) if scores.max() > -np.inf else None
 
     @property
@@ -51,7 +51,7 @@ class Validation(Frozen, Tabled):
         rows = [
             [
                 repr(penalty or "none").strip("'"),
-                score(fit[-1].log_likelihood, 2) if fit.verdict.usable else fit.verdict.kind,
+                score(fit[-1].log_likelihood, 2) if _predicts(fit) else fit.verdict.kind,
                 score(held_out, 2),
                 "best" * (place == self.winner),
             ]
@@ -69,11 +69,10 @@ def validate(
     checks.instance(penalties, Iterable, "penalties", "[Smoothing(0.1), Smoothing(1)]")
     if not (penalties := tuple(penalties)):
         raise ValueError("penalties is empty. Give some to try, such as [None, Smoothing(1)].")
-    for_fit = {name: value for name, value in options.items() if name in FIT_OPTIONS}
-    for_guess = {name: value for name, value in options.items() if name not in FIT_OPTIONS}
+    if "penalty" in options:
+        raise ValueError("penalty is given, but it is what is being chosen. Put it in penalties.")
     guessing = isinstance(model, type) and issubclass(model, Model)
-    if for_guess and not guessing:
-        raise ValueError(f"{', '.join(for_guess)} is no option of fit. To guess, pass the class.")
+    for_fit, for_guess = split_options(options, model if guessing else None)
 
     def start(part: Any) -> Model:
         return model.guess(part, seed=seed, **for_guess) if guessing else model
@@ -92,9 +91,15 @@ def validate(
                 trace = fit_quietly(first, seen, penalty=penalty, **for_fit)
                 if trace.verdict.kind == "interrupted":
                     raise KeyboardInterrupt
-                usable = trace.verdict.usable
-                scores[place, fold] = trace.model.log_likelihood(unseen) if usable else -np.inf
+                scores[place, fold] = (
+                    trace.model.log_likelihood(unseen) if _predicts(trace) else -np.inf
+                )
     return penalties, scores, fits
+
+
+def _predicts(trace: Trace) -> bool:
+    """A fit with an empty component is a sound model, with one component fewer."""
+    return trace.verdict.usable or trace.verdict.kind == "empty"
 
 
 def _folds(data: Data, folds: int, seed: int) -> Iterator[tuple[Data, Data]]:

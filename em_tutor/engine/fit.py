@@ -116,6 +116,9 @@ def check_pairing(model: Any, rule: Any, penalty: Any) -> None:
     options = (rule, Plain, "rule", "Hard()"), (penalty, Penalty, "penalty", "Smoothing(1)")
     for option, kind, name, example in options:
         if option is not None:
+            if not isinstance(option, kind) and isinstance(option, Plain | Penalty):
+                other = "rule" if name == "penalty" else "penalty"
+                raise ValueError(f"{option!r} is a {other}, not a {name}. Pass it as {other}=.")
             checks.instance(option, kind, name, example)
             own_prior = model.switch.may_empty and type(option) is not Plain
             if reason := VARIATIONAL if own_prior else option.objection(model):

@@ -22,13 +22,13 @@ from em_tutor.frozen import Array
 from em_tutor.markup import Table, Tabled
 from em_tutor.models.model import Model
 from em_tutor.models.starts import METHODS
-from em_tutor.numerals import count, score
+from em_tutor.numerals import count, listing, score
 
 MOST_STARTS = 10_000
 SAME_HEIGHT = 1e-6  # for each observation
 SAME_SHARES = 0.02  # the share of the data that two fits of one optimum may deal differently
 MOST_LISTED = 10
-FIT_OPTIONS = frozenset(inspect.signature(fit_quietly).parameters)
+FIT_OPTIONS = tuple(inspect.signature(fit_quietly).parameters)[2:]
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,9 @@ class Restarts(Tabled):
         title = (
             f"{type(first.model).__name__}, K = {first.model.k}: {count(len(self.runs), 'start')}"
         )
-        return Table(title, [first.goal.symbol, "runs", "verdict", "note"], rows, notes)
+        return Table(
+            title, [first.goal.symbol, "runs", "verdict", "note"], rows, notes
+        ).without_empty_notes()
 
 
 def restarts(
@@ -141,12 +143,25 @@ def restart_quietly(
 def _runs(
     model: type[Model], data: Data, k: int, starts: int, seed: int, options: dict[str, Any]
 ) -> Iterator[Trace]:
-    for_fit = {name: value for name, value in options.items() if name in FIT_OPTIONS}
-    for_guess = {name: value for name, value in options.items() if name not in FIT_OPTIONS}
+    for_fit, for_guess = split_options(options, model)
     seeds = np.random.default_rng(checks.whole_number(seed, "seed")).integers(2**32, size=starts)
     for number, own_seed in enumerate(seeds):
         method = {"method": METHODS[number % len(METHODS)]}
         yield fit_quietly(model.guess(data, k, own_seed, **method | for_guess), data, **for_fit)
+
+
+def split_options(
+    options: dict[str, Any], model: type[Model] | None
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those for `fit`, and those for the model's `guess`, if there is to be one."""
+    of_guess = list(inspect.signature(model.guess).parameters)[1:] if model else []
+    for name in options.keys() - {*FIT_OPTIONS, *of_guess}:
+        known = listing(map(repr, [*FIT_OPTIONS, *of_guess]))
+        raise ValueError(
+            f"{name!r} is no option of fit{' or guess' * bool(model)}. Choose from {known}."
+        )
+    for_fit = {name: value for name, value in options.items() if name in FIT_OPTIONS}
+    return for_fit, {name: value for name, value in options.items() if name not in for_fit}
 
 
 def remark(trace: Trace) -> str:

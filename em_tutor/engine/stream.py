@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from em_tutor import checks
+from em_tutor.data import Data
 from em_tutor.engine.climb import emptied
 from em_tutor.engine.fit import check_pairing
 from em_tutor.engine.online import Online, blended, own_statistics
@@ -28,11 +29,14 @@ def stream(
 ) -> Iterator[Snapshot]:
     """A snapshot after each batch, whose ℓ and responsibilities are those of that batch.
 
-    Nothing is kept but the running average. A constant `rate` forgets the past, to follow drift.
+    Nothing is kept but the running average. A constant `rate`, in place of `offset` and `power`,
+    forgets the past and so follows drift.
     """
     rule = Online(offset=offset, power=power)
     check_pairing(model, rule, None)
     checks.instance(batches, Iterable, "batches", "a list of arrays, or a generator of them")
+    if isinstance(batches, Data) or hasattr(batches, "iloc"):
+        raise ValueError("batches is one table. Pass a list of them, or use fit(…, rule=Online()).")
     if rate is not None and not checks.positive_number(rate, "rate") <= 1:
         raise ValueError(f"rate is {as_typed(rate)}, but it is a share of the average: at most 1.")
     return _snapshots(model, batches, rule, rate)
@@ -41,10 +45,16 @@ def stream(
 def _snapshots(
     model: Model, batches: Iterable[Any], rule: Online, rate: float | None
 ) -> Iterator[Snapshot]:
-    average = None
+    average, names = None, None
     for t, batch in enumerate(batches, start=1):
         try:
             data = model.read(batch)
+            names = names or data.names
+            if data.names not in (None, names):
+                raise ValueError(
+                    "its columns differ from the earlier batches'. Put them in the same order; for "
+                    "text, give bag_of_words the first batch's columns as its vocabulary."
+                )
             rows = model.arrange(data)
             average = blended(
                 average or own_statistics(model, rows), model, rows, rate or rule.rate(t)

@@ -17,6 +17,7 @@ from em_tutor.numerals import count, decimal, score
 
 FADED = 1e-6  # a component with less than this share of the data, and under half a row, is gone
 HAND_MADE = 100  # rows; only in data this small is an exact symmetry at all likely
+KEEP_IT = "start it elsewhere", "keep it alive with Smoothing(alpha, weights=1)"
 TOPS = {"converged": "That is a local maximum."}
 
 
@@ -47,7 +48,7 @@ def judge(climb: Climb, data: Data, stopped_by: str) -> Verdict:
         return verdict
     if not climb.at_rest():
         left = climb.what_is_left()
-        return Verdict("unfinished", f"{stopped_by} while EM was still climbing. {left}")
+        return Verdict("unfinished", f"{stopped_by}, before EM had settled. {left}")
     if not climb.rule.soft:
         return Verdict(
             "converged",
@@ -145,7 +146,7 @@ def _faded(climb: Climb) -> Verdict | None:
         return Verdict(
             "empty",
             f"{_name(climb, component)} has faded away: it explains less than a millionth of the "
-            "data. Use fewer components, or start it elsewhere.",
+            f"data. Use fewer components, or {KEEP_IT[bool(climb.problem.penalty)]}.",
             component,
         )
     return None
@@ -191,7 +192,11 @@ def _kind_of_top(climb: Climb, iterations: int) -> Verdict:
             pairs[0][1],
         )
     steps = count(iterations, "iteration")
-    remarks = [model.switch.remark(rows), "Another start could reach a higher one." * (model.k > 1)]
+    remarks = [
+        model.switch.remark(rows),
+        model.emission.remark(rows),
+        "Another start could reach a higher one." * (model.k > 1),
+    ]
     elsewhere = "".join(f" {remark}" for remark in remarks if remark)
     return Verdict("converged", f"EM reached a local maximum, {height}, in {steps}.{elsewhere}")
 

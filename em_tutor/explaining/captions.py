@@ -21,7 +21,7 @@ def _start(narrator: Narrator, t: int) -> str:
     slots = list(islice(narrator.slots(), 5))
     values = listing(f"{narrator.symbol(s)} = {number(narrator.value(s, t))}" for s in slots)
     guess = f"the guess {values}" if len(slots) < 5 else "a guess"
-    return f"EM starts from {guess}, which scores {standing(narrator, t)}."
+    return f"EM starts from {guess}, with {standing(narrator, t)}."
 
 
 def standing(narrator: Narrator, t: int) -> str:

@@ -9,7 +9,7 @@ from em_tutor.data import Data
 from em_tutor.engine.trace import Trace
 from em_tutor.explaining.timeline import Moment
 from em_tutor.markup import Table
-from em_tutor.numerals import decimal, score
+from em_tutor.numerals import decimal, listing, score
 
 MOST_RUNS = 6
 
@@ -63,5 +63,6 @@ def standing(runs: Mapping[str, Trace], moment: Moment, comparable: bool) -> str
         return f"“{leader}” is at ℓ = {score(heights[leader], 4)}."
     lead = heights[leader] - heights[others[0]]
     if lead < 5e-5:
-        return f"“{leader}” and “{others[0]}” are level, at ℓ = {score(heights[leader], 4)}."
+        level = [f"“{name}”" for name in heights if heights[leader] - heights[name] < 5e-5]
+        return f"{listing(level)} are level, at ℓ = {score(heights[leader], 4)}."
     return f"“{leader}” is highest, {decimal(lead, 3)} above “{others[0]}”."

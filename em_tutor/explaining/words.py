@@ -41,12 +41,15 @@ class CountsNarrator(Narrator):
         shown = zip(self.chances(model, k)[events], times[: rows_shown(len(events))], strict=False)
         product = series([power(factor(p), n) for p, n in shown], len(events), " × ", "factor")
         name = f"P(x{subscript(i + 1)} | {k + 1})"
-        own = Line(
-            name, self.orderings(i) + (product or "1"), from_log(log_density, equals), self.law
-        )
+        order = ", ".join(self.event_name(j) for j in events[: rows_shown(len(events))])
+        law = f"{self.law}; in turn for {order}"
+        own = Line(name, self.orderings(i) + (product or "1"), from_log(log_density, equals), law)
         return [own, *super().joint_lines(model, i, k, log_density, log_joint)]
 
     law = ""
+
+    def event_name(self, j: int) -> str:
+        raise NotImplementedError
 
     def orderings(self, i: int) -> str:
         return ""
@@ -80,6 +83,9 @@ class TopicNarrator(CountsNarrator):
         events, times = self.events(i)
         common = [f"{self.words[j]} ×{n:.0f}" for j, n in zip(events[:3], times, strict=False)]
         return f"{count(times.sum(), 'word')} ({', '.join(common)}{', …' * (len(events) > 3)})"
+
+    def event_name(self, j: int) -> str:
+        return self.words[j]
 
     def chances(self, model: Model, k: int) -> Array:
         return model.word_probs[k]
@@ -154,6 +160,10 @@ class BlockNarrator(CountsNarrator):
     def describe(self, i: int) -> str:
         symbols = self.trace.data.take(np.array([i])).x
         return " ".join(f"{s:.0f}" for s in symbols[:16]) + " …" * (len(symbols) > 16)
+
+    def event_name(self, j: int) -> str:
+        before, after = divmod(j, self.trace.run.initial.shape[-1])
+        return f"{before - 1}→{after}" if before else f"starting on {after}"
 
     def chances(self, model: Model, k: int) -> Array:
         return np.append(model.initial[k], model.transitions[k])

@@ -162,11 +162,11 @@ def suggested_fit(data: Data, model: str) -> tuple[Trace, str]:
             break
     best = Choice(found).best
     others = [fit.bic - best.bic for fit in fits.values() if fit is not best]
-    margin = f", by {decimal(min(others), 2)}" if others else ""
+    margin = f" (by {decimal(min(others), 2)})" if others else ""
     sample = f" on {len(some):,} of the rows" * (some is not data)
     return best, (
-        f"K = {best.model.k}, because in a quick trial{sample} it had the lowest BIC of "
-        f"{listing(map(str, fits))}{margin}."
+        f"K = {best.model.k}, because it had the lowest BIC{margin} in a quick trial{sample} of "
+        f"K = 1 to {max(found)}."
     )
 
 

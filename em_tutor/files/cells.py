@@ -27,6 +27,8 @@ MISSING = {
     "–",
     "—",
 }
+MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}  # a formula that failed
+UNIT = re.compile(r"(.*\d) ?([^\W\d_][^\W\d_]?(?:/?[^\W\d_]{1,2})?|°[CF]?)")
 TRUTHS = dict.fromkeys(["yes", "y", "true"], 1.0) | dict.fromkeys(["no", "n", "false"], 0.0)
 SPACES = " '’\u00a0\u202f\u2009"
 TIDY = str.maketrans("−–０１２３４５６７８９．，", "--0123456789.,", "$€£¥")
@@ -79,16 +81,27 @@ class Column:
     @cached_property
     def readings(self) -> dict[str, dict[Any, float]]:
         """For each decimal mark under which every cell is a number, what each cell is."""
-        found = {}
+        found, bare = {}, self._without_unit()
         for mark in PATTERNS:
             reading = {}
             for cell in self.distinct:
-                if (number := value(cell, mark)) is None:
+                if (number := value(bare.get(cell, cell), mark)) is None:
                     break
                 reading[cell] = number
             else:
                 found[mark] = reading
         return found
+
+    def _without_unit(self) -> dict[str, str]:
+        """If every value ends in the same unit, such as "172 cm", the values without it."""
+        parts = {}
+        for cell in self.distinct:
+            if not is_missing(cell):
+                if not (isinstance(cell, str) and (match := UNIT.fullmatch(cell))):
+                    return {}
+                parts[cell] = match.groups()
+        one_unit = len({unit for _, unit in parts.values()}) == 1
+        return {cell: number for cell, (number, _) in parts.items() if one_unit}
 
     @cached_property
     def doubtful(self) -> Any:

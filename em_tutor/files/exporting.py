@@ -25,7 +25,7 @@ def export(trace: Trace, path: str | Path, columns: Sequence[str | int] | None =
 def check_suffix(path: Path) -> str:
     if (suffix := path.suffix.lower()) not in (".html", ".gif", ".png", ".csv"):
         raise ValueError(
-            f"{path.name!r} must end in .html, .gif, .png or .csv. To keep the trace itself, use save."
+            f"{path.name!r} must end in .html, .gif, .png or .csv. For the trace, use save."
         )
     return suffix
 

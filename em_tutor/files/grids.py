@@ -14,7 +14,7 @@ from em_tutor.numerals import listing
 
 MOST_BYTES = 50_000_000  # of text, and of a workbook's sheets once unpacked
 MOST_CELLS = 10_000_000
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gbk"]  # left to itself, detection mistakes short files
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gbk"]  # where several fit, UTF-8 is right
 SEPARATORS = "\t;|,"  # the comma is last, as it may be a decimal mark
 LINES_SAMPLED = 200
 ONE_NUMBER = re.compile(r"[-+−]?[\d.' \u00a0\u202f]+(,[\d.]+)*(e[-+]?\d+)?", re.IGNORECASE)
@@ -39,7 +39,8 @@ def grid_of(content: bytes, separator: str | None, decimal: str | None, sheet: s
         raise ValueError("This is an old .xls file, or is locked. Save it as .xlsx or as CSV.")
     from charset_normalizer import from_bytes
 
-    decoded = from_bytes(content, cp_isolation=ENCODINGS).best()
+    matches = from_bytes(content, cp_isolation=ENCODINGS)
+    decoded = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if decoded is None or "\0" in (text := str(decoded)):
         raise ValueError("This is not text in UTF-8, UTF-16, Windows-1252 or GBK. Save it as CSV.")
     if hint := re.match(r'"?sep=(.)"?\s*?[\r\n]', text):  # as Excel reads it

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Any
 
 from em_tutor.files.cells import as_text, is_missing, is_number, mostly_numbers, value
@@ -10,6 +11,10 @@ from em_tutor.files.grids import Grid, Line
 from em_tutor.numerals import count
 
 LINES_SAMPLED = 300
+SLIP = re.compile(
+    r"^[-+<>~]?\d|\s\d+[.,]?\d*$|^[-+]?inf(inity)?$", re.IGNORECASE
+)  # a value, not a name
+UNITS = re.compile(r"[(\[].*[)\]]|[cmkµn]?[mgsl]|min|h|%|°[CF]?|units?|years?", re.IGNORECASE)
 TOTALS = ("total", "totals", "sum", "grand total")
 
 
@@ -42,6 +47,8 @@ class Outline:
         body = lines[top + named :]
         if named and self._words(lines[top]):  # files joined end to end repeat their header
             body = [line for line in body if line.cells != lines[top].cells]
+        if named and len(body) > 1 and self._is_units(body[0]):
+            notes.append(f"Skipped line {body.pop(0).number}, which gives units.")
         while len(body) > 1 and self._is_footer(body):
             last = body.pop()
             notes.append(f"Skipped line {last.number}, under the table: “{last.cells[0][:40]}”.")
@@ -74,6 +81,10 @@ class Outline:
             if not is_number(c) or (c in ("y", "n", "Y", "N") and not yes_or_no)
         ]
 
+    def _is_units(self, line: Line) -> bool:
+        entries = self._entries(line)
+        return bool(entries) and all(UNITS.fullmatch(as_text(cell)) for cell in entries)
+
     def _is_full(self, line: Line) -> bool:
         unnamed_index = line.cells[0] == "" and len(line.cells) > 1
         return len(_filled(line)) + unnamed_index >= max(self.used - 1, min(self.used, 2))
@@ -86,6 +97,11 @@ class Outline:
         if not data:
             return full[0], header is not False
         if above := [i for i in full if i < data[0] and self._words(lines[i])]:
+            above = [
+                i
+                for i in above
+                if i - 1 not in above or not self._is_units(lines[i]) or self.used == 1
+            ]
             top = max(above, key=lambda i: (self._header_likeness(lines[i]), i))
             return (top + 1, False) if header is False else (top, True)
         if header is None and _could_be_names(self._entries(lines[data[0]])):
@@ -103,7 +119,7 @@ class Outline:
         all_words = len(words) == len(self._entries(line))
         return (
             all_words,
-            not any(word[0].isdigit() for word in words),
+            not any(map(SLIP.search, words)),
             len(_filled(line)) >= self.used,
         )
 

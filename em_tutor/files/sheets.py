@@ -36,7 +36,7 @@ def parameter_table(trace: Trace) -> Table:
         if k == 0 and own == sorted(own):
             names = " and ".join(dict.fromkeys(columns[j] for j in own))
             word = words.get(slot.array, "variance of" if len(set(own)) == 1 else "covariance of")
-            values = model.arrays[slot.array][(slice(None), *own)]
+            values = model.arrays[slot.array].T[tuple(own[::-1])]
             rows.append([f"{word} {names}".strip(), *(literal(value, 6) for value in values)])
     title = f"{type(model).__name__} on {count(trace.data.size, 'observation')}"
     return Table(title, ["", *model.component_names], rows)

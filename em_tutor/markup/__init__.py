@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -53,6 +53,12 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
+
+    def without_empty_notes(self) -> Table:
+        """Without its last column, if that says nothing."""
+        if any(row[-1] for row in self.rows):
+            return self
+        return replace(self, header=self.header[:-1], rows=[row[:-1] for row in self.rows])
 
     def __repr__(self) -> str:
         lines = [self.header, *self.rows]

@@ -61,6 +61,10 @@ class Part(Frozen):
         """Which entries of which parameters sit on a boundary that EM cannot leave."""
         return {}
 
+    def remark(self, rows: Rows) -> str:
+        """Anything that the reader of a verdict should know about this part of the fit."""
+        return ""
+
 
 class Switch(Part, ABC):
     noun: ClassVar[str] = ""  # what it calls a component, if the emission should not say
@@ -118,10 +122,6 @@ class Switch(Part, ABC):
     def too_little_to_tell(self, rows: Rows) -> str | None:
         return None
 
-    def remark(self, rows: Rows) -> str:
-        """Anything that the reader of a verdict should know about the fitted switch."""
-        return ""
-
 
 class Emission(Part, ABC):
     noun: ClassVar[str] = "component"
@@ -129,7 +129,7 @@ class Emission(Part, ABC):
         False  # its rows are counts, which repeat; None if they may be
     )
     usual_length: ClassVar[int | None] = None  # of a sampled row, if rows have lengths
-    caveat: ClassVar[str] = ""  # for a verdict that trusts its M-step
+    caveat: ClassVar[str] = ""  # added to any verdict that trusts its M-step
     if_impossible: ClassVar[str] = "Move the parameters off 0 and 1, or nearer to the data."
 
     # The mathematics.

@@ -103,6 +103,15 @@ class Betas(Emission):
     def free_parameters(self) -> dict[str, int]:
         return {"head_counts": self.head_counts.size}
 
+    def remark(self, rows: Rows) -> str:
+        needed = 2 * len(self.head_counts) - 1
+        if (1 if rows.tosses is None else rows.tosses.max()) >= needed:
+            return ""
+        return (
+            f"With under {needed} tosses per round the data cannot tell this many coins apart, so "
+            "the prior decides the fit, and its intervals are far too narrow."
+        )
+
     @classmethod
     def read(cls, data: Data, *layout: int) -> Rows:
         return Coins.read(data)
@@ -199,11 +208,18 @@ class VariationalCoins(Model):
 
     @classmethod
     def guess(
-        cls, data: Any, k: int = 2, seed: int = 0, method: str = "k-means++", **priors: float
+        cls,
+        data: Any,
+        k: int = 2,
+        seed: int = 0,
+        method: str = "k-means++",
+        prior_weight: float = 1,
+        prior_heads: float = 1,
+        prior_tails: float = 1,
     ) -> Self:
-        """The counts that `CoinMixture.guess` would expect. `priors` go to the constructor."""
+        """The counts that `CoinMixture.guess` would expect."""
         ones = [1] * checks.whole_number(k, "k", 1, 1000)
-        blank = cls(ones, ones, ones, **priors)
+        blank = cls(ones, ones, ones, prior_weight, prior_heads, prior_tails)
         data = blank.read(data)
         rows = blank.arrange(data)
         return cls(

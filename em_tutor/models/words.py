@@ -20,7 +20,7 @@ from em_tutor.models.rows import Rows
 from em_tutor.sparse import SparseTable
 
 MOST_SYMBOLS = 1_000_000
-UNSEEN = "Fit with penalty=Smoothing(1), under which nothing unseen in training is impossible."
+UNSEEN = "Under fit(…, penalty=Smoothing(1)), nothing unseen in training is impossible."
 
 
 @dataclass(frozen=True, eq=False)

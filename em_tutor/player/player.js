@@ -100,6 +100,13 @@ function download(message, content) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
+/** ipywidgets leaves its sliders' handles without a name for screen readers. */
+function nameSliders(root) {
+  for (const handle of root.closest(".em-screen")?.querySelectorAll(".noUi-handle") ?? []) {
+    handle.ariaLabel ??= handle.closest(".widget-slider").querySelector("label").textContent || null;
+  }
+}
+
 function render({ model, el }) {
   const root = el.appendChild(document.createElement("div"));
   root.className = "em-player tex2jax_ignore mathjax_ignore";
@@ -242,11 +249,12 @@ function render({ model, el }) {
   Object.entries(handlers).forEach(([event, handler]) => model.on(event, handler));
   const watcher = new IntersectionObserver((entries) => {
     visible = entries.at(-1).isIntersecting;
+    nameSliders(root);
     update();
   });
   load();
   watcher.observe(root);
-  const clock = setInterval(() => reel.retry(), 500);
+  const clock = setInterval(() => (reel.retry(), nameSliders(root)), 500);
 
   return () => {
     Object.entries(handlers).forEach(([event, handler]) => model.off(event, handler));

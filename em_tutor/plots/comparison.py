@@ -37,7 +37,8 @@ class Curves(Panel):
         ink.dress(ax, "Log-likelihood ℓ")
         self.places = iteration_axis(ax, max(map(len, every)) - 1)
         self.floor = min(map(zoomed_floor, every))
-        ink.span(ax.yaxis, self.floor, max(scores.max() for scores in every), margin=0.08)
+        top = max(scores.max() for scores in every)
+        ink.span(ax.yaxis, self.floor, top, margin=0.08)
         for scores in every:
             ink.line(ax, self.places[: len(scores)], scores, ink.FAINT, 1)
         handles = [Line2D([], [], **run_look(run)) for run in range(len(every))]
@@ -72,16 +73,17 @@ class Column(Panel):
 
 
 def comparison_board(scenes: Mapping[str, Scene]) -> Board:
-    columns = min(len(scenes), 2) if len(scenes) <= 4 else 3
+    columns, edge = {1: (1, 0.55), 2: (2, 0.66), 3: (3, 0.72), 4: (2, 0.66)}.get(
+        len(scenes), (3, 0.72)
+    )
     rows = -(-len(scenes) // columns)
-    board = Board((850, 250 if rows == 1 else 350))
+    board = Board((850, 260 if rows == 1 else 350))
     for run, (name, scene) in enumerate(scenes.items()):
         row, column = divmod(run, columns)
-        across = (0.68 * column / columns, 0.68 * (column + 1) / columns)
-        board.panels.append(
-            Column(board.cell(across, (row / rows, (row + 1) / rows)), scene, name, run)
-        )
-    board.panels.append(Curves(board.cell((0.68, 1), (0, 1)), scenes))
+        across = (edge * column / columns, edge * (column + 1) / columns)
+        cell = board.cell(across, (row / rows, (row + 1) / rows))
+        board.panels.append(Column(cell, scene, name, run))
+    board.panels.append(Curves(board.cell((edge, 1), (0, 1)), scenes))
     board.make_room()
     board.key(max((scene.narrator.names for scene in scenes.values()), key=len))
     return board

@@ -46,6 +46,7 @@ class GateCurve(Panel):
                 old = self.trace[moment.source].model.prior(self.along)[k]
                 yield ink.line(ax, self.grid, old, ink.text_colour(k), 1, linestyle=(0, (2, 1.5)))
             yield ink.line(ax, self.grid, weights, ink.PAPER, 4, zorder=3)
+            dashes = (0, (4, 2)) if k % 2 else "-"  # at an even start, the lines coincide
             yield ink.line(
                 ax,
                 self.grid,
@@ -54,5 +55,6 @@ class GateCurve(Panel):
                 2.2,
                 zorder=4,
                 marker=ink.marker(k),
-                markevery=GRID // 4,
+                markevery=(10 * k, GRID // 4),
+                linestyle=dashes,
             )

@@ -20,7 +20,7 @@ from em_tutor.plots.gaussians import Bells, MeanPaths, Scatter
 from em_tutor.plots.panel import Panel, Scene
 from em_tutor.plots.posteriors import PosteriorMeans, Posteriors
 from em_tutor.plots.progress import Likelihood, Paths
-from em_tutor.plots.sequences import Timeline, Transitions
+from em_tutor.plots.sequences import Emissions, Timeline, Transitions
 from em_tutor.plots.shares import Responsibilities
 from em_tutor.plots.topics import Images, TellingWords
 
@@ -62,6 +62,12 @@ def _gaussians(scene: Scene) -> Cast:
     return Cast(Scatter, height=0.62 if scene.k <= 5 else 0.54)
 
 
+def _chain(scene: Scene) -> Cast:
+    own: type[Panel] = Emissions if "word_probs" in scene.trace.run.arrays else Paths
+    under: Row = [(Transitions, 0.25), (own, 0.64), (Likelihood, 1)]
+    return Cast(Timeline, compact=Transitions, under=under)
+
+
 def _any(scene: Scene) -> Cast:
     if scene.rows.width > 1:
         return Cast(Paths, height=0.5, under=SHARES_AND_SCORE)
@@ -70,9 +76,7 @@ def _any(scene: Scene) -> Cast:
 
 CASTS: dict[type, Callable[[Scene], Cast]] = {  # the switch is looked for first
     Gate: lambda scene: Cast(GateCurve),
-    Chain: lambda scene: Cast(
-        Timeline, compact=Transitions, under=[(Transitions, 0.25), (Paths, 0.64), (Likelihood, 1)]
-    ),
+    Chain: _chain,
     MarkovBlocks: lambda scene: Cast(
         Timeline, compact=Transitions, under=[(Transitions, 0.55), (Likelihood, 1)]
     ),

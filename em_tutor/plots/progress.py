@@ -19,6 +19,7 @@ from em_tutor.plots import ink
 from em_tutor.plots.panel import Panel
 
 MOST_DOTS = 30  # a longer run is a bare line
+CRAWL = 1000  # iterations, beyond which the slow part of a climb is its story
 MOST_PATHS = 8
 GHOST: dict[str, Any] = {"width": 1.1, "linestyle": (0, (1, 1.5)), "zorder": 1.5}
 
@@ -44,11 +45,9 @@ def iteration_axis(ax: Axes, steps: int, right: float = 1.05) -> Array:
 
 
 def zoomed_floor(scores: Array) -> float:
-    """The lowest score to show. First leaps that would flatten a long climb go off the scale."""
-    for leaps in (1, 2, 3) if len(scores) > MOST_DOTS else ():
-        rest = np.ptp(scores[leaps:])
-        if 0.1 < rest < np.ptp(scores) / 20:
-            return float(scores[leaps:].min() - 0.25 * rest)
+    """The lowest score to show. First leaps that would flatten a crawl go off the scale."""
+    if len(scores) > CRAWL and 0.1 < (rest := np.ptp(scores[2:])) < np.ptp(scores) / 20:
+        return float(scores[2:].min() - 0.25 * rest)
     return float(scores.min())
 
 

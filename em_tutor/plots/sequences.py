@@ -16,6 +16,7 @@ from em_tutor.plots.panel import Panel
 WINDOW = 120  # positions
 MOST_STATES = 12  # in a picture of a matrix
 MOST_MATRICES = 4
+MOST_SYMBOLS = 40
 FLOOR, CEILING = 1.2, 2.0  # of the band that shows what was seen; the probabilities fill 0 to 1
 
 
@@ -60,7 +61,12 @@ class Timeline(Panel):
         if moment.half == "start":
             yield ink.bars(ax, x[0], x[-1], 0, 1, facecolor=ink.BLANK)
             yield ink.write(
-                ax, x.mean(), 0.5, "hidden: the E-step will estimate these", color=ink.MUTED
+                ax,
+                x.mean(),
+                0.5,
+                "hidden: the E-step will estimate these",
+                color=ink.MUTED,
+                bbox={"facecolor": ink.BLANK, "linewidth": 0},
             )
         else:
             yield from ink.stack(ax, x, self.scene.narrator.shares_at(moment.source, self.rows))
@@ -111,4 +117,26 @@ class Transitions(Panel):
                 was = f"\n({before[m, i, j]:.2f})" * (moment.half == "M" and size == 2)
                 yield ink.write(
                     self.ax, left + j + 0.5, i + 0.5, f"{p:.2f}{was}", size=ink.SIZE - 1
+                )
+
+
+class Emissions(Panel):
+    """Each state's chance of each symbol."""
+
+    def set_up(self) -> None:
+        self.probs = self.scene.history("word_probs")[..., :MOST_SYMBOLS]
+        ink.dress(self.ax, "Chance of each symbol", "symbol")
+        ink.span(self.ax.xaxis, -0.5, self.probs.shape[-1] - 0.5, margin=0, whole=True)
+        ink.span(self.ax.yaxis, 0, self.probs.max(), margin=0.03)
+
+    def draw(self, moment: Moment) -> Iterator[Artist]:
+        width = 0.8 / self.scene.k
+        for k, (now, before) in enumerate(
+            zip(self.probs[moment.t], self.probs[moment.source], strict=True)
+        ):
+            left = np.arange(len(now)) - 0.4 + k * width
+            yield ink.bars(self.ax, left, left + width, 0, now, **ink.filling(k))
+            if moment.half == "M":
+                yield ink.bars(
+                    self.ax, left, left + width, before, before, edgecolor=ink.INK, linewidth=0.8
                 )

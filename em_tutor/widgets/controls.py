@@ -51,6 +51,7 @@ class Message(ipywidgets.HTML):
     """A line of text, which takes no room when there is nothing to say."""
 
     def say(self, text: str = "", kind: str = "note", lead: str = "") -> None:
+        self.text = text
         self.value = render("message.html", text=text, kind=kind, lead=lead) if text else ""
 
     @contextmanager

@@ -31,7 +31,7 @@ BUNDLED = (
 )  # fmt: skip
 COUNTED = {  # the bundled tables of coins: heads, tosses and frequencies
     "saxony_families": ("boys", 12, "families"),
-    "coupon_households": ("campaigns_redeemed", "campaigns_received", None),
+    "coupon_households": ("campaigns_redeemed", "campaigns_received", ""),
 }
 STARTS = 10
 LONGEST_QUOTED = 600  # characters of pasted cells that the code repeats
@@ -58,7 +58,7 @@ class Explorer(Displayed):
 
     def _source_controls(self) -> list[ipywidgets.Widget]:
         self.upload = ipywidgets.FileUpload(accept=".csv,.tsv,.txt,.xlsx", description="Upload")
-        names = [("…", None), *((name.replace("_", " "), name) for name in BUNDLED)]
+        names = [("…", ""), *((name.replace("_", " "), name) for name in BUNDLED)]
         self.bundled = labelled(ipywidgets.Dropdown, "or pick", options=names)
         self.pasted = labelled(ipywidgets.Textarea, "or paste cells", "310px", rows=1)
         marks = [("automatic", None), ("1.5", "."), ("1,5", ",")]
@@ -118,7 +118,7 @@ class Explorer(Displayed):
         self.reread = lambda: self._read(source, written)
         options = {"decimal": self.decimal.value, "header": self.header.value}
         extras = "".join(f", {name}={v!r}" for name, v in options.items() if v is not None)
-        self.bundled.value = None
+        self.bundled.value = ""
         self._take(read_table(source(), **options), f"em.read_table({written}{extras})")
 
     def _picked(self) -> None:
@@ -129,9 +129,9 @@ class Explorer(Displayed):
     def _take(self, table: Any, source: str, counted: tuple[str, Any, Any] | None = None) -> None:
         self.table, self.source = table, source
         chosen, passed_over = analysis.preselected(table)
-        heads, tosses, frequencies = counted or (None, "", None)
+        heads, tosses, frequencies = counted or (None, "", "")
         self.columns.options = numeric = analysis.numeric_columns(table)
-        self.frequencies.options = [("none", None), *((name, name) for name in numeric)]
+        self.frequencies.options = [("none", ""), *((name, name) for name in numeric)]
         self.columns.value, self.frequencies.value = [heads] if heads else chosen, frequencies
         self.tosses.value, self.drop.value = str(tosses), False
         self.preview.value = preview(table)._repr_html_()
@@ -143,7 +143,7 @@ class Explorer(Displayed):
     def _analysis(self, drop_missing: bool) -> Analysis:
         tosses = analysis.tosses_in(self.table, self.tosses.value.strip())
         return Analysis(
-            self.table, self.columns.value, tosses, self.frequencies.value, drop_missing
+            self.table, self.columns.value, tosses, self.frequencies.value or None, drop_missing
         )
 
     def _suggest(self) -> None:
@@ -165,6 +165,7 @@ class Explorer(Displayed):
         set_visible(self.bar, True)
         with watched(lambda done: setattr(self.bar, "value", done)):
             found = analysis.fitted(data, self.model.value, self.k.value, STARTS)
+        set_visible(self.bar, False)
         self.trace, self.plan, old = found.best, plan, self.replay
         self.replay = Replay(self.trace, None, "run")
         self.replay.player.show(self.replay.film, self.replay.film.last)

@@ -9,6 +9,7 @@ from typing import Any
 import ipywidgets
 
 from em_tutor.engine.trace import Trace
+from em_tutor.explaining.arithmetic import Selection
 from em_tutor.explaining.bound import shows_bound
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.narrators import narrator_for
@@ -71,7 +72,7 @@ class Replay(Screen):
     def trace(self) -> Trace:
         return self.narrator.trace
 
-    def _film(self, usually: str = "step") -> RunFilm:
+    def _film(self, usually: Selection = "step") -> RunFilm:
         """The film that the controls ask for. Those that have no part in it are hidden."""
         bound, by_number = self.view.value == "bound", self.picker.value == BY_NUMBER
         for control in (self.picker, *self.axes):

@@ -91,5 +91,15 @@ def _replace_earlier_ones(screen: Displayed) -> None:
         if run != request["header"]["msg_id"]:
             for earlier in screens:
                 discard(earlier)
+                _forget(earlier)
             screens = []
         _made_by[cell] = request["header"]["msg_id"], [*screens, screen]
+
+
+def _forget(screen: Displayed) -> None:
+    """Take it out of IPython's history of outputs, which would keep its data alive."""
+    names = get_ipython().user_ns
+    for number in [number for number, output in names.get("_oh", {}).items() if output is screen]:
+        del names["_oh"][number]
+        for namespace in (names, get_ipython().user_ns_hidden):
+            namespace.pop(f"_{number}", None)

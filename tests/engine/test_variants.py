@@ -112,6 +112,12 @@ def test_leaving_one_out_by_hand(data):
     assert found.held_out == approx([3 * np.log(3 / 5) + np.log(1 / 5)])
 
 
+def test_a_fold_that_empties_a_component_still_predicts():
+    start, penalties = em.ThreeCoins(1 / 2, 2 / 3, 1 / 3), [None, em.Smoothing(1)]
+    found = em.cross_validate(start, THREES, penalties)
+    assert found.held_out[1] == approx(-10.46, abs=0.01) and found.winner == 1
+
+
 def test_online_is_right_by_default_on_a_table_sorted_by_class():
     x = np.sort(gaussians([0, 5], 1).sample(5000).x)
     online, batch = (em.fit(gaussians([1, 3], 4), x, rule=rule) for rule in (em.Online(), None))
@@ -156,6 +162,14 @@ def test_a_constant_rate_follows_drift():
 def test_a_bad_batch_is_named():
     with pytest.raises(ValueError, match=r"In batch 2: x\[1\] is nan"):
         list(em.stream(gaussians([0, 9], 1), [[1, 8], [2, np.nan]]))
+    table = em.datasets.old_faithful()
+    with pytest.raises(ValueError, match="In batch 2: its columns differ"):
+        list(em.stream(em.GaussianMixture.guess(table), [table, table.iloc[:, ::-1]]))
+
+
+def test_variational_coins_own_up_to_too_few_tosses():
+    trace = em.fit(em.VariationalCoins([1, 1], [2, 1], [1, 2]), [1, 0, 1, 1, 0] * 4)
+    assert "the prior decides the fit" in trace.verdict.message
 
 
 @those_with("facts", "log_evidence")
@@ -171,9 +185,9 @@ def test_one_variational_coin_has_the_exact_posterior():
     )  # 9 · 9! 6! / 16!
 
 
-@pytest.mark.parametrize("prior_weight, coins_left", [(0.1, 2), (1, 5)])
+@pytest.mark.parametrize("prior_weight, coins_left", [(0.1, 2), (1, 4)])
 def test_a_sparse_prior_switches_spare_coins_off(prior_weight, coins_left):
-    data = em.ThreeCoins(0.5, 0.8, 0.2).sample(200, tosses=10)
+    data = em.ThreeCoins(0.5, 0.8, 0.2).sample(500, tosses=10)
     options = {"prior_weight": prior_weight, "iterations": 600}
-    best = em.restarts(em.VariationalCoins, data, 5, starts=4, **options).best
-    assert (best[-1].responsibilities.sum(axis=0) > 0.01).sum() == coins_left
+    best = em.restarts(em.VariationalCoins, data, 4, starts=4, **options).best
+    assert (best[-1].responsibilities.sum(axis=0) > 1).sum() == coins_left

@@ -63,6 +63,8 @@ REFUSALS = [
     (lambda: em.fit(COINS, FIVE, iterations=-1), "iterations is -1"),
     (lambda: em.fit(COINS, FIVE, iterations=10**9), "from 0 to 1,000,000"),
     (lambda: em.fit(COINS, FIVE, iterations=3, stop=em.SmallGain(1)), "Pass one of the two"),
+    (lambda: em.fit(COINS, FIVE, penalty=em.Damped(1)), "is a rule, .*Pass it as rule="),
+    (lambda: em.restarts(em.ThreeCoins, FIVE, iteration=3), "'iteration' is no option"),
     (lambda: em.SmallMove(0), "tolerance is 0"),
     (lambda: em.restarts(BELLS, GROUPS), "a class such as GaussianMixture"),
     (lambda: em.choose_k(em.GaussianMixture, GROUPS, 3), r"ks is 3, .*range\(1, 6\)"),

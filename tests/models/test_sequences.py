@@ -106,7 +106,7 @@ def test_any_shape_of_sequences_gives_the_same_score(shape):
 
 def test_a_state_or_symbol_that_is_never_left_keeps_its_row():
     hidden = em.HiddenMarkov(*STICKY, word_probs=[[1, 0], [0, 1]])
-    assert em.fit(hidden, [0, 0, 0, 1], iterations=2).model.transitions[1].tolist() == [0.2, 0.8]
+    assert quietly(hidden, [0, 0, 0, 1], iterations=2).model.transitions[1].tolist() == [0.2, 0.8]
     blocks = em.MarkovMixture([1], [STICKY[0]], [STICKY[1]])
     assert em.fit(blocks, [[0, 0, 1], [0, 1]]).model.transitions[0, 1].tolist() == [0.2, 0.8]
 
