@@ -21,6 +21,7 @@ def main(arguments: list[str]) -> None:
         allow_abbrev=False,
     )
     parser.add_argument("--folder", type=Path, default="em-lessons", help="default: %(default)s")
+    parser.add_argument("--copy-only", action="store_true", help="start no server, as on a hub")
     options, for_jupyter = parser.parse_known_args(arguments)
     if for_jupyter and not for_jupyter[0].startswith("-"):
         parser.error(f"{for_jupyter[0]!r} is not a command; there are fit and worksheet")
@@ -32,7 +33,10 @@ def main(arguments: list[str]) -> None:
             f"cannot put the lessons in {options.folder} ({error.strerror}). "
             "Choose another place with --folder."
         ) from error
-    open_lab(options.folder, for_jupyter)
+    if options.copy_only:
+        print(f"The lessons are in {options.folder}.")
+    else:
+        open_lab(options.folder, for_jupyter)
 
 
 def open_lab(folder: Path, extra: list[str]) -> None:
