@@ -37,6 +37,13 @@ truth = em.GaussianMixture([0.2] * 5, np.arange(10).reshape(5, 2), [np.eye(2)] *
 rows = truth.sample(1_000_000)
 trace = em.fit(em.GaussianMixture.guess(rows, 5, method="random"), rows, iterations=50)""",
 }
+SANDBOXES = {
+    "0, 1, 2, 3, 3": """
+trace = em.fit(em.ThreeCoins(0.5, 0.6, 0.3), em.Data([0, 1, 2, 3, 3], tosses=3))""",
+    "Old Faithful": """
+table = em.datasets.old_faithful()
+trace = em.fit(em.GaussianMixture.guess(table, method="random"), table)""",
+}
 REPLAY = "em.replay(trace)"
 BASELINE = """
 @ipywidgets.interact(t=ipywidgets.IntSlider(0, 0, len(trace) - 1))
@@ -145,6 +152,15 @@ def measure(lab, name, set_up, port=None):
     )
 
 
+def sandbox(lab, name, set_up):
+    """A turn of the first dial, which refits, against a redraw that does not."""
+    with opened(lab, set_up, BASELINE) as (page, _):
+        baseline = key_presses(page, ".noUi-handle")
+    with opened(lab, set_up, "em.sandbox(trace[0].model, trace.data)") as (page, _):
+        change = key_presses(page, ".noUi-handle")
+    print(f"| {name} | {change:.0f} ms | {baseline:.0f} ms |")
+
+
 def main():
     print("| Run | Key press: replay / `interact` | Kernel busy | Frames a second | Blank frames "
           "| First picture: replay / `interact` |\n|---|---|---|---|---|---|")  # fmt: skip
@@ -157,6 +173,9 @@ def main():
             measure(lab, name, set_up)
         with slow_link(lab.port, 0.1) as port:
             measure(lab, "Saxony, 100 ms more round trip", next(iter(RUNS.values())), port)
+        print("\n| Data | Sandbox change | `interact` redraw |\n|---|---|---|")
+        for name, set_up in SANDBOXES.items():
+            sandbox(lab, name, set_up)
 
 
 if __name__ == "__main__":

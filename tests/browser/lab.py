@@ -47,13 +47,17 @@ class Lab:
         return self.open(name, **options)
 
     @contextmanager
-    def open(self, name, run=True, dark=False, port=None, size=(1280, 720), **options):
+    def open(self, name, run=True, dark=False, port=None, size=(1280, 720), app="lab", **options):
         """The page of a notebook in a workspace of its own, with all its cells run."""
         viewport = {"width": size[0], "height": size[1]}
         page = self.browser.new_page(viewport=viewport, **options)
         page.errors = []
         page.on("pageerror", lambda error: page.errors.append(str(error)))
-        path = f"lab/workspaces/{uuid.uuid4().hex}/tree/{name}"
+        path = (
+            f"lab/workspaces/{uuid.uuid4().hex}/tree/{name}"
+            if app == "lab"
+            else f"notebooks/{name}"
+        )
         page.goto(f"http://127.0.0.1:{port or self.port}/{path}?token={self.token}")
         wait_until_idle(page)
         theme = "JupyterLab Dark" if dark else "JupyterLab Light"
@@ -96,6 +100,7 @@ def jupyterlab(browser, home: Path):
     places["JUPYTER_RUNTIME_DIR"] = "runtime"
     environment = os.environ | {name: str(home / place) for name, place in places.items()}
     options = ["--no-browser", f"--port={free_port()}", "--LabApp.expose_app_in_browser=True"]
+    options.append("--JupyterNotebookApp.expose_app_in_browser=True")
     options.append("--LabApp.extension_manager=readonly")  # the default one goes online
     with (home / "log").open("w") as log:
         server = subprocess.Popen(

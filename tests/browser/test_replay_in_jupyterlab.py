@@ -29,8 +29,9 @@ def test_the_command_opens_lesson_one_on_loopback_behind_a_token(lab):
     page.close()
 
 
-def test_a_learner_steps_through_lesson_one(lab):
-    with lab.open("01_three_coins.ipynb") as page:
+@pytest.mark.parametrize("app", ["lab", "notebook"])
+def test_a_learner_steps_through_lesson_one(lab, app):
+    with lab.open("01_three_coins.ipynb", app=app) as page:
         widget = page.locator(".widget-vbox", has=page.get_by_label("Arithmetic of")).first
         at(widget, 0)
         button(widget, "Next").click()
