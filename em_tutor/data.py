@@ -45,6 +45,7 @@ class Data(Frozen):
         else:
             self.__setstate__(dict.fromkeys(self.__dataclass_fields__) | _pandas_names(x))
             self._read(list(x) if isinstance(x, Iterator) else x)
+        _check_alignment(x, tosses=tosses, frequencies=frequencies, covariates=covariates)
         if tosses is not None:
             self.__setstate__({"tosses": self._checked_tosses(tosses)})
         if frequencies is not None:
@@ -155,6 +156,26 @@ class Data(Frozen):
             **{name: values[rows] for name, values in each.items() if values is not None},
         )
 
+    def in_order(self, names: tuple[str, ...] | None) -> Data:
+        """With its columns where a model that was fitted to `names` expects them."""
+        if not names or not self.names or names == self.names:
+            return self
+        places = {name: j for j, name in enumerate(self.names)}
+        if len(places) == len(names) and places.keys() == set(names):
+            table = self.by_column[[places[name] for name in names]]
+            table = SparseTable.of(table.T) if isinstance(self.table, SparseTable) else table
+            return self.altered(table=table, names=names)
+        # Columns with new names are taken in order, but a word is its name.
+        misplaced = any(places.get(name, j) != j for j, name in enumerate(names))
+        if misplaced or isinstance(self.table, SparseTable):
+            odd = next((name for name in self.names if name not in set(names)), None)
+            raise ValueError(
+                f"The data's columns{f' include {odd!r}, and' * bool(odd)} are not those that the "
+                "model was fitted to. Select model.columns; for text, give them to bag_of_words "
+                "as its vocabulary."
+            )
+        return self
+
     def as_sequences(self, width: int) -> Data:
         """For a sequence model of `width` columns. A table of any other width has one to a row."""
         if self.lengths is not None:
@@ -177,6 +198,11 @@ class Data(Frozen):
         return self.layouts[key]
 
     def _read(self, x: Any) -> None:
+        if isinstance(x, str | dict | set):
+            raise ValueError(
+                f"x is the {type(x).__name__} {as_typed(x)}, but it must be a list or a table of "
+                "numbers. For a file, use read_table; for tosses, write heads as 1 and tails as 0."
+            )
         if hasattr(x, "tocsr"):
             table = SparseTable.of(x)
             _check_shape(table.shape[::-1], 0)
@@ -270,6 +296,16 @@ def _pandas_names(x: Any) -> dict[str, Any]:
         labels = np.array([str(label) for label in x.index])
     numbered = labels.dtype.kind != "U" and np.array_equal(labels, np.arange(len(x)))
     return {"names": tuple(map(str, names)) or None, "labels": None if numbered else labels}
+
+
+def _check_alignment(x: Any, **others: Any) -> None:
+    """Rows are paired by position, which is wrong if pandas labels say otherwise."""
+    for name, other in others.items():
+        labelled = hasattr(x, "iloc") and hasattr(other, "iloc")
+        if labelled and not x.index.equals(other.index) and set(x.index) == set(other.index):
+            raise ValueError(
+                f"{name} has the row labels of x, but in another order. Pass {name}.loc[x.index]."
+            )
 
 
 def _nests(x: Any) -> bool:

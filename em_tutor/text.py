@@ -57,8 +57,11 @@ def words_in(text: str) -> list[str]:
 
     words = []
     for unspaced, word in regex.findall(RUNS, unicodedata.normalize("NFKC", text).lower()):
-        letters = regex.findall(r"\X", unspaced) if unspaced else []
-        words += list(map(str.__add__, letters, letters[1:])) or [word or unspaced]
+        if word:
+            words.append(word)
+        else:
+            letters = regex.findall(r"\X", unspaced)
+            words += list(map(str.__add__, letters, letters[1:])) or letters
     return words
 
 

@@ -122,6 +122,10 @@ RUNS |= {
         covariates=np.random.default_rng(0).normal(size=(300, 2)),
     ),
     "markov blocks": lambda: guessed(em.MarkovMixture, alerts(), iterations=12),
+    "one column of symbols": lambda: em.fit(
+        em.MarkovMixture([1], [STICKY[0]], [STICKY[1]]),
+        [np.array([[0, 1, 1, 0, 1]]).T, np.array([[1, 0]]).T],
+    ),
     "hidden alerts": lambda: guessed(em.HiddenMarkov, alerts(), iterations=12),
     "hidden symbols": lambda: resampled(
         em.HiddenMarkov(*STICKY, word_probs=[[0.7, 0.2, 0.1], [0.1, 0.2, 0.7]]), 33

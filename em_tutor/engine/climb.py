@@ -108,10 +108,15 @@ class Climb:
 
     def at_rest(self) -> bool:
         """Whether the default stop is met, or one more step would move nothing."""
-        if self.settled_at is not None:
+        if self.settled_at is not None and not self.rule.shortens:
             return True
         model = self.last.model
-        following = self.problem.maximise(model, self.rule.counts(model, self.last.expected))
+        following = self.problem.maximise(model, self.last.expected)
+        if self.settled_at is not None:
+            return (
+                self.rule.e_step(following, self.problem).objective
+                < self.last.objective + self.slack
+            )
         collapsing = len(following.collapsed(self.rows, self.problem.held))
         return not collapsing and not still_moving(model, following).any()
 

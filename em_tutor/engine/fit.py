@@ -89,7 +89,7 @@ def fit_quietly(
         verdict = interrupted(climb.scored_at[-1])
     known = len(climb.scored_at)  # an interrupt can land in the middle of recording a step
     scores = np.array([climb.log_likelihoods[:known], climb.objectives[:known]])
-    run = model.stack(climb.models[: climb.scored_at[-1] + 1])
+    run = model.fitted_to(data.names).stack(climb.models[: climb.scored_at[-1] + 1])
     return Trace(run, np.array(climb.scored_at), scores, data, climb.rule, penalty, hold, verdict)
 
 
@@ -104,7 +104,8 @@ def _run(climb: Climb, data: Data, stop: Stop | None, iterations: int | None, ca
                 if t == iterations:
                     return f"The run ended after the {count(t, 'iteration')} you asked for"
             elif climb.fell_at or climb.meets(stop):
-                return f"{stop!r} ended the run after {count(t, 'iteration')}"
+                cause = stop or "A step too short to measure"
+                return f"{cause} ended the run after {count(t, 'iteration')}"
             elif t == cap:
                 break
     return f"{CAPPED} of {count(cap, 'iteration')}"

@@ -72,7 +72,7 @@ class Restarts(Tabled):
         """The highest run that did not collapse, empty or fall."""
         if not self.usable:
             raise ValueError(
-                f"None of the {count(len(self.runs), 'run')} gave a fit. "
+                f"No run gave a fit, in {count(len(self.runs), 'start')}. "
                 f"The first ended as {self.runs[0].verdict!r}"
             )
         return max((run for run in self.runs if run.verdict.usable), key=lambda r: r[-1].objective)

@@ -51,6 +51,7 @@ class Plain:
     """EM as in the textbook."""
 
     soft = True  # it climbs a smooth surface, which can have ridges and saddles
+    shortens = False  # its steps are shorter than EM's, so a short one proves nothing
 
     def steps(self, model: Model, problem: Problem) -> Iterator[Step]:
         while True:
@@ -122,6 +123,7 @@ class Damped(Plain):
     """
 
     strength: float
+    shortens = True
 
     def __post_init__(self) -> None:
         checks.positive_or_zero(self.strength, "strength")

@@ -45,16 +45,11 @@ def stream(
 def _snapshots(
     model: Model, batches: Iterable[Any], rule: Online, rate: float | None
 ) -> Iterator[Snapshot]:
-    average, names = None, None
+    average = None
     for t, batch in enumerate(batches, start=1):
         try:
             data = model.read(batch)
-            names = names or data.names
-            if data.names not in (None, names):
-                raise ValueError(
-                    "its columns differ from the earlier batches'. Put them in the same order; for "
-                    "text, give bag_of_words the first batch's columns as its vocabulary."
-                )
+            model = model.fitted_to(data.names)
             rows = model.arrange(data)
             average = blended(
                 average or own_statistics(model, rows), model, rows, rate or rule.rate(t)

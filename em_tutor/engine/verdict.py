@@ -49,6 +49,8 @@ def judge(climb: Climb, data: Data, stopped_by: str) -> Verdict:
     if not climb.at_rest():
         left = climb.what_is_left()
         return Verdict("unfinished", f"{stopped_by}, before EM had settled. {left}")
+    if not climb.start.free_parameters(climb.problem.held):
+        return Verdict("converged", f"Every parameter is held, so nothing moves: {_height(climb)}.")
     if not climb.rule.soft:
         return Verdict(
             "converged",
@@ -92,9 +94,11 @@ def _collapsed(climb: Climb, data: Data) -> Verdict | None:
         return None
     for component in map(int, climb.wreck.collapsed(climb.rows, climb.problem.held)):
         onto = climb.wreck.emission.describe_collapse(component, data, climb.rows)
-        mend = "Try another start, fewer components or penalty=Smoothing(1)"
+        mend = (
+            f"Try {'another start, fewer components or ' * (climb.start.k > 1)}penalty=Smoothing(1)"
+        )
         if data.width > 1:
-            mend += ", and drop any column that follows from the others"
+            mend += "; if a column follows from the others, drop it or keep only the difference"
         return Verdict(
             "collapsed",
             f"{_name(climb, component)} is collapsing onto {onto}. M-step {len(climb.models)} "
@@ -176,10 +180,7 @@ def _kind_of_top(climb: Climb, iterations: int) -> Verdict:
         if probes.beats(nudged, climb):
             return _saddle(climb, nudged, pinned)
 
-    plain = "weights" in model.arrays and not climb.problem.penalty  # else counting proves nothing
-    reason = model.switch.too_little_to_tell(rows)
-    if plain:
-        reason = model.emission.too_little_to_tell(rows, model.free_parameters(climb.problem.held))
+    reason = _too_little_to_tell(climb)
     # On the boundary even too few tosses can leave one best fit. A nudged run then returns to it.
     if reason and not (pinned and nudged and moves(model, nudged.last.model).max() < 1e-5):
         return Verdict("ridge", f"Many other parameters fit exactly as well ({height}). {reason}")
@@ -199,6 +200,17 @@ def _kind_of_top(climb: Climb, iterations: int) -> Verdict:
     ]
     elsewhere = "".join(f" {remark}" for remark in remarks if remark)
     return Verdict("converged", f"EM reached a local maximum, {height}, in {steps}.{elsewhere}")
+
+
+def _too_little_to_tell(climb: Climb) -> str | None:
+    """By counting what the data can settle. A penalty settles the rest itself."""
+    model, rows = climb.last.model, climb.rows
+    free = model.free_parameters(climb.problem.held)
+    if climb.problem.penalty:
+        return None
+    if "weights" in model.arrays:
+        return model.emission.too_little_to_tell(rows, free)
+    return model.switch.too_little_to_tell(rows, model.emission.outcomes(rows), free)
 
 
 def _switch_is_held(climb: Climb) -> bool:

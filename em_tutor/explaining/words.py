@@ -158,7 +158,7 @@ class BlockNarrator(CountsNarrator):
         return f"the chance that {self.names[k]} {what.format(*symbols)}"
 
     def describe(self, i: int) -> str:
-        symbols = self.trace.data.take(np.array([i])).x
+        symbols = self.trace.data.take(np.array([i])).x.ravel()
         return " ".join(f"{s:.0f}" for s in symbols[:16]) + " …" * (len(symbols) > 16)
 
     def event_name(self, j: int) -> str:

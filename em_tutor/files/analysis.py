@@ -18,6 +18,7 @@ from em_tutor.engine.restarts import Restarts, restart_quietly
 from em_tutor.engine.stops import SmallGain
 from em_tutor.engine.survey import surveyable
 from em_tutor.engine.trace import Trace
+from em_tutor.files.sheets import as_csv, with_responsibilities
 from em_tutor.models.coin_mixtures import CoinMixture
 from em_tutor.models.gaussian_mixture import GaussianMixture
 from em_tutor.models.model import Model
@@ -92,10 +93,11 @@ class Analysis:
     def incomplete(self) -> Series:
         return self.table[self.used].isna().any(axis="columns")
 
-    @property
-    def numbered(self) -> DataFrame:
-        """With the rows counted from 1, as people count them."""
-        return self.table.set_axis(range(1, len(self.table) + 1))
+    def result(self, trace: Trace, typed: DataFrame) -> bytes:
+        """The whole table as CSV, with the responsibilities. What was not fitted stays as typed."""
+        table = typed.copy()
+        table[self.used] = self.table[self.used]
+        return as_csv(with_responsibilities(trace, _numbered(table)))
 
     def data(self, mend: str) -> Data:
         """`mend` says how the user can choose to leave incomplete rows out."""
@@ -108,7 +110,7 @@ class Analysis:
                 f"{count(missing, 'row has', 'rows have')} a missing value; the first is {name!r} "
                 f"in row {first + 1} of the data. Fill them in, or {mend}."
             )
-        rows = self.numbered[~self.incomplete.to_numpy()]
+        rows = _numbered(self.table)[~self.incomplete.to_numpy()]
         for name in (name for name in self.used if rows[name].dtype.kind not in "biuf"):
             notes = [note for note in self.table.attrs.get("notes", []) if repr(name) in note]
             why = (
@@ -139,6 +141,11 @@ class Analysis:
         lines.append(f"data = em.Data({', '.join([data, *extras])})")
         call = f"em.{MODELS[model].__name__}, data, k={k}, starts={starts}, seed={seed}"
         return "\n".join([*lines, f"trace = em.restarts({call}).best", "em.replay(trace)"])
+
+
+def _numbered(table: DataFrame) -> DataFrame:
+    """With the rows counted from 1, as people count them."""
+    return table.set_axis(range(1, len(table) + 1))
 
 
 def suggested_model(data: Data) -> tuple[str, str]:

@@ -36,7 +36,8 @@ LONGEST_WHOLE = 15  # digits; a longer whole number is an identifier, which a fl
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}{SPACES}]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}{SPACES}]\d{{3}})+"
+    grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}" * (decimal == ".")  # lakhs and crores
     whole = rf"(?:\d{{1,{LONGEST_WHOLE}}}|{grouped})"
     fraction = rf"(?:{whole}(?:[{decimal}]\d*)?|\d*[{decimal}]\d+)"
     return re.compile(rf"[-+]? ?{fraction}(?:e[-+]?\d+)?\s?%?", re.IGNORECASE | re.ASCII)

@@ -55,6 +55,10 @@ class Outline:
         if not body:
             raise ValueError("The table has a header but no rows. Add the data under it.")
         self._check_widths(body, len(names) or len(body[0].cells))
+        if self.used == 1 and (gaps := body[-1].number - body[0].number + 1 - len(body)):
+            notes.append(
+                f"Skipped {count(gaps, 'empty line')}. Write NA for a value that is missing."
+            )
         width = max(len(names), *(len(line.cells) for line in body))
         for line in body:
             line.cells.extend([""] * (width - len(line.cells)))
@@ -102,26 +106,30 @@ class Outline:
                 for i in above
                 if i - 1 not in above or not self._is_units(lines[i]) or self.used == 1
             ]
-            top = max(above, key=lambda i: (self._header_likeness(lines[i]), i))
+            # A title seldom fills three columns, so of two wide lines the second is data.
+            top = max(
+                above, key=lambda i: (self._header_likeness(lines[i]), -i if self.used > 2 else i)
+            )
+            if header is None and all(SLIP.search(as_text(c)) for c in _filled(lines[top])):
+                raise _data_or_names(lines[top])
             return (top + 1, False) if header is False else (top, True)
         if header is None and _could_be_names(self._entries(lines[data[0]])):
-            raise ValueError(
-                f"Line {lines[data[0]].number} could be data, or names that are numbers. Say "
-                "whether there is a header, or give the columns words for names."
-            )
+            raise _data_or_names(lines[data[0]])
         return next(
             i for i, line in enumerate(lines) if any(map(is_number, self._entries(line)))
         ), bool(header)
 
-    def _header_likeness(self, line: Line) -> tuple[bool, bool, bool]:
+    def _header_likeness(self, line: Line) -> tuple[bool, ...]:
         """A row of data with a slip in it, such as 12a, must not displace the header above it."""
         words = self._words(line)
         all_words = len(words) == len(self._entries(line))
-        return (
-            all_words,
-            not any(map(SLIP.search, words)),
-            len(_filled(line)) >= self.used,
+        slipped, distinct = any(map(SLIP.search, words)), len(set(words)) == len(words)
+        prose = (
+            self.used > 2 and line.cells[0].count(" ") > 3
+            if isinstance(line.cells[0], str)
+            else False
         )
+        return all_words, not slipped, len(_filled(line)) >= self.used, distinct, not prose
 
     def _is_footer(self, body: list[Line]) -> bool:
         """A lone remark, or a row of totals that really are the totals."""
@@ -142,6 +150,13 @@ class Outline:
         return label.lower().rstrip(":") in TOTALS and any(
             adds_up(j, m) for j in columns for m in ".,"
         )
+
+
+def _data_or_names(line: Line) -> ValueError:
+    return ValueError(
+        f"Line {line.number} could be data, or names that look like numbers. Say whether there is "
+        "a header, or give the columns words for names."
+    )
 
 
 def _could_be_names(cells: list[Any]) -> bool:

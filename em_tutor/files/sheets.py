@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+FORMULA, NUMBER = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]"), re.compile(r"-?[\d.,]+")
 PREVIEW = 4, 8  # rows and columns
 
 
@@ -87,8 +89,11 @@ def as_csv(table: DataFrame) -> bytes:
     """UTF-8 with the mark that Excel needs. Text that it would run as a formula gets a ' first."""
 
     def inert(cell: Any) -> Any:
-        risky = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠"))
-        return f"'{cell}" if risky or (isinstance(cell, str) and cell[:1] in ("\t", "\r")) else cell
+        if isinstance(cell, str):
+            return f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
+        return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
-    safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(inert))
+    safe = table.apply(
+        lambda column: column if column.dtype.kind in "biuf" else column.astype(object).map(inert)
+    )
     return safe.rename(columns=inert).to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")

@@ -26,6 +26,17 @@ def read_table(
 
     Missing values stay, as NaN. `attrs["notes"]` lists anything that was skipped or kept as text.
     """
+    return read_both(path, separator, decimal, header, sheet)[0]
+
+
+def read_both(
+    path: Any,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+) -> tuple[DataFrame, DataFrame]:
+    """The table, and its cells as they were typed."""
     from pandas import DataFrame
 
     if decimal not in (None, ".", ",") or len(separator or "") > 1:
@@ -43,7 +54,7 @@ def read_table(
     marks = {next(iter(column.readings)) for column in columns if len(column.readings) == 1}
     table = DataFrame({c.name: _values(c, body, grid, decimal, marks) for c in columns})
     table.attrs["notes"] = grid.notes
-    return table
+    return table, DataFrame({column.name: column.cells for column in columns}, dtype=object)
 
 
 def _content(source: Any) -> bytes:

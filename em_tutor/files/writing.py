@@ -9,7 +9,7 @@ from em_tutor import checks
 
 
 def as_path(path: str | Path) -> Path:
-    checks.instance(path, str | os.PathLike, "path", "'run.json'")
+    checks.instance(path, str | os.PathLike, "path", "the name of a file, in quotes")
     return Path(path).expanduser()
 
 

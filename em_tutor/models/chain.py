@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,16 +29,20 @@ def proportions(counts: Array, old: Array) -> Array:
     return np.where(totals > 0, counts / totals, old)
 
 
-def walk(initial: Array, transitions: Array, lengths: Array, random: np.random.Generator) -> Array:
-    """Sequences of states, laid end to end. `initial` and `transitions` are given for each."""
-    chances, states = random.uniform(size=lengths.sum()), np.zeros(lengths.sum(), int)
-    starts, thresholds = lengths.cumsum() - lengths, transitions.cumsum(axis=-1)[..., :-1]
-    states[starts] = (chances[starts, None] > initial.cumsum(axis=-1)[:, :-1]).sum(axis=1)
-    for step in range(1, lengths.max()):
-        going = np.flatnonzero(lengths > step)
-        at = starts[going] + step
-        states[at] = (chances[at, None] > thresholds[going, states[at - 1]]).sum(axis=1)
-    return states
+def walk(
+    initial: Array, transitions: Array, chains: Array, lengths: Array, random: np.random.Generator
+) -> Array:
+    """Sequences of states, laid end to end, each from the one of several chains that is named."""
+    # The start is one more row of the matrix, which state −1 picks.
+    rows = (
+        np.concatenate([transitions, initial[:, None]], axis=1).cumsum(axis=-1)[..., :-1].tolist()
+    )
+    states = []
+    for chain, length in zip(chains.tolist(), lengths.tolist(), strict=True):
+        state, thresholds = -1, rows[chain]
+        for chance in random.uniform(size=length).tolist():
+            states.append(state := bisect(thresholds[state], chance))
+    return np.array(states)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +71,8 @@ class Chain(Switch):
 
     def draw(self, rows: Rows, random: np.random.Generator) -> Array:
         assert rows.lengths is not None
-        each = (np.broadcast_to(a, (len(rows.lengths), *a.shape)) for a in self.arrays.values())
-        return walk(next(each), next(each), rows.lengths, random)
+        only = np.zeros(len(rows.lengths), int)
+        return walk(self.initial[None], self.transitions[None], only, rows.lengths, random)
 
     def smoothed(self, statistics: ChainCounts, alpha: float, weights: float) -> ChainCounts:
         return ChainCounts(statistics.first + weights, statistics.passages + alpha)
@@ -83,6 +88,13 @@ class Chain(Switch):
     @property
     def free_parameters(self) -> dict[str, int]:
         return {"initial": self.k - 1, "transitions": self.k * (self.k - 1)}
+
+    def too_little_to_tell(self, rows: Rows, outcomes: float, free_parameters: int) -> str | None:
+        assert rows.lengths is not None
+        longest = int(rows.lengths.max())
+        if longest > 30 or outcomes > free_parameters or outcomes**longest > free_parameters:
+            return None
+        return f"Sequences of {longest} cannot settle {free_parameters} numbers. Use longer ones."
 
     def pinned(self) -> dict[str, Array]:
         return {name: array < PINNED for name, array in self.arrays.items()}

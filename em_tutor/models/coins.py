@@ -87,6 +87,9 @@ class Coins(Emission):
     def pinned(self) -> dict[str, Array]:
         return {"probs": np.minimum(self.probs, 1 - self.probs) < PINNED}
 
+    def outcomes(self, rows: Rows) -> float:
+        return float(2 if rows.tosses is None else rows.tosses.max() + 1) ** min(self.width, 30)
+
     def too_little_to_tell(self, rows: Rows, free_parameters: int) -> str | None:
         k = len(self.probs)
         tosses = 1 if rows.tosses is None else int(rows.tosses.max())

@@ -65,8 +65,15 @@ class Gate(Switch):
                 "Pass covariates= with one column for each slope, and no column of ones."
             )
 
-    def too_little_to_tell(self, rows: Rows) -> str | None:
+    def too_little_to_tell(self, rows: Rows, outcomes: float, free_parameters: int) -> str | None:
         assert rows.covariates is not None
+        if outcomes <= free_parameters:
+            knowns = np.unique(rows.covariates, axis=1).shape[1] * (outcomes - 1)
+            if knowns < free_parameters:
+                return (
+                    f"Such data settle {count(knowns, 'number')}, and {free_parameters} are being "
+                    "fitted. Add tosses, or a covariate with more values."
+                )
         centred = rows.covariates - rows.covariates[:, :1]
         scaled = centred / np.maximum(np.abs(centred).max(axis=1, keepdims=True), 1e-300)
         if self.k == 1 or np.linalg.matrix_rank(scaled) == len(scaled):

@@ -212,4 +212,4 @@ class Gaussians(Emission):
             return f"{flat}, the rows in which {data.columns[j]} is {decimal(mean[j], 7)}"
         thinnest = np.linalg.eigh(self.covariances[component] / outer(deviations))[1][:, 0]
         names = listing(np.array(data.columns)[np.abs(thinnest) > 1e-3][:6])
-        return f"{flat} through {point}, on which {names} determine one another"
+        return f"{flat} through {point}, on which {names} determine one another to five figures"

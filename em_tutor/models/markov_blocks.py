@@ -43,7 +43,7 @@ class MarkovBlocks(Emission):
 
     def draw(self, choices: Array, rows: Rows, random: np.random.Generator) -> Any:
         lengths = rows.x[0].astype(int)
-        symbols = walk(self.initial[choices], self.transitions[choices], lengths, random)
+        symbols = walk(self.initial, self.transitions, choices, lengths, random)
         return Data(symbols).altered(lengths=lengths)
 
     def own_statistics(self, amounts: Array) -> ChainCounts:

@@ -181,7 +181,7 @@ class Model(Parameters):
     # From what users pass to what the E-step reads.
 
     def read(self, data: Any) -> Data:
-        data = Data.of(data)
+        data = Data.of(data).in_order(self.columns)
         if data.lengths is not None:
             odd = int((data.lengths != data.lengths[0]).argmax())
             seen = f"x[{odd}] has length {data.lengths[odd]}, but x[0] has length {data.lengths[0]}"

@@ -33,6 +33,12 @@ class Parameters(Frozen):
     switch: Switch
     emission: Emission
     flat: bool = False  # the emission's parameters came as plain lists, for data of one column
+    columns: tuple[str, ...] | None = None  # the names of those that it was fitted to
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Parameters) or type(other) is not type(self):
+            return NotImplemented
+        return (self.switch, self.emission, self.flat) == (other.switch, other.emission, other.flat)
 
     def __post_init__(self) -> None:
         vars(self).update(vars(self.with_arrays({})))
@@ -103,12 +109,20 @@ class Parameters(Frozen):
 
     def with_parts(self, switch: Switch, emission: Emission) -> Self:
         changed = object.__new__(type(self))
-        changed.__dict__.update(switch=switch, emission=emission, flat=self.flat)
+        changed.__dict__.update(
+            switch=switch, emission=emission, flat=self.flat, columns=self.columns
+        )
         return changed
 
     def with_arrays(self, arrays: dict[str, Array]) -> Self:
         """A frozen copy with some arrays replaced, unchecked."""
         return self.with_parts(self.switch.with_arrays(arrays), self.emission.with_arrays(arrays))
+
+    def fitted_to(self, columns: tuple[str, ...] | None) -> Self:
+        """A copy that will look for these columns in any data that have names."""
+        named = self.with_parts(self.switch, self.emission)
+        named.__dict__["columns"] = columns or self.columns
+        return named
 
     def stack(self, models: Sequence[Parameters]) -> Self:
         """Models like this one as a single model, whose arrays have a new first axis."""

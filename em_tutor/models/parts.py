@@ -119,7 +119,8 @@ class Switch(Part, ABC):
         """Moved a little off any boundary."""
         return self
 
-    def too_little_to_tell(self, rows: Rows) -> str | None:
+    def too_little_to_tell(self, rows: Rows, outcomes: float, free_parameters: int) -> str | None:
+        """Why the data cannot settle the parameters, if a row has that many possible outcomes."""
         return None
 
 
@@ -219,6 +220,10 @@ class Emission(Part, ABC):
     def describe_collapse(self, component: int, data: Data, rows: Rows) -> str:
         """What a collapsed component has shrunk onto."""
         raise NotImplementedError
+
+    def outcomes(self, rows: Rows) -> float:
+        """How many different rows there could be."""
+        return np.inf
 
     def too_little_to_tell(self, rows: Rows, free_parameters: int) -> str | None:
         """Why no number of rows like these could settle that many parameters, if that is so."""

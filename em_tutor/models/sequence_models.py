@@ -15,13 +15,14 @@ from em_tutor.models.markov_blocks import MarkovBlocks
 from em_tutor.models.model import Model, arranged
 from em_tutor.models.weights import Weights
 from em_tutor.models.words import Symbols, check_symbols
+from em_tutor.numerals import listing
 
 
 class Sequential(Model):
     """Takes a list of sequences. One flat list is one sequence."""
 
     def read(self, data: Any) -> Data:
-        return Data.of(data).as_sequences(self.emission.width or 1)
+        return Data.of(data).in_order(self.columns).as_sequences(self.emission.width or 1)
 
 
 class MarkovMixture(Sequential):
@@ -83,6 +84,12 @@ class HiddenMarkov(Sequential):
         """`emission` is "coins", "words" or "gaussians". States start out inclined to last."""
         data = Data.of(data)
         emission = emission_kind(data, emission)
+        worded = data.width > 1 and not all(name[-1:].isdigit() for name in data.names or ())
+        if worded and emission != "gaussians" and data.lengths is None:
+            raise ValueError(
+                f"x is a table of {listing(data.columns[:4])}, which could be one sequence or one "
+                "to a row. Pass [table] for the first, or table.to_numpy() for the second."
+            )
         data = data.as_sequences(data.width if data.names and emission == "gaussians" else 1)
         positions = data.altered(lengths=None)
         if emission == "words":

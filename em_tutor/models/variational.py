@@ -221,6 +221,10 @@ class VariationalCoins(Model):
         ones = [1] * checks.whole_number(k, "k", 1, 1000)
         blank = cls(ones, ones, ones, prior_weight, prior_heads, prior_tails)
         data = blank.read(data)
+        if data.width > 1:
+            raise ValueError(
+                f"x has {data.width} columns, but VariationalCoins takes one. Use CoinMixture."
+            )
         rows = blank.arrange(data)
         return cls(
             **blank.refit(rows, CoinMixture.guess(data, k, seed, method).shares(rows)).parameters

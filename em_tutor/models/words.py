@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +18,7 @@ from em_tutor.models.chain import proportions
 from em_tutor.models.matrices import share
 from em_tutor.models.parts import PINNED, Emission
 from em_tutor.models.rows import Rows
+from em_tutor.numerals import count
 from em_tutor.sparse import SparseTable
 
 MOST_SYMBOLS = 1_000_000
@@ -109,9 +111,16 @@ class Words(Emission):
         return {"word_probs": self.word_probs < PINNED / self.size}
 
     def too_little_to_tell(self, rows: Rows, free_parameters: int) -> str | None:
-        if rows.x.sum(axis=0).max() > 1 or free_parameters < self.size:
+        longest, used = int(rows.x.sum(axis=0).max()), int(np.count_nonzero(rows.x.sum(axis=1)))
+        unknowns = free_parameters - len(self.word_probs) * (self.size - used)
+        knowns = math.comb(used + min(longest, 50) - 1, min(longest, 50)) - 1
+        # Pairs of words leave the topics free to turn, however many words there are.
+        turning = (
+            longest < 3 and len(self.word_probs) > 1 and free_parameters > self.word_probs.size - 2
+        )
+        if unknowns <= knowns and not turning:
             return None
-        return "Documents of one word cannot tell topics apart. Use longer ones."
+        return f"Documents of {count(longest, 'word')} cannot tell topics apart. Use more."
 
 
 class Symbols(Words):
@@ -130,6 +139,9 @@ class Symbols(Words):
 
     def amount(self, rows: Rows) -> float:
         return 1.0
+
+    def outcomes(self, rows: Rows) -> float:
+        return self.size
 
     @property
     def width(self) -> int:

@@ -59,7 +59,8 @@ class Board:
             labels = [labels[0], *(label.split()[-1] for label in labels[1:])]
         x = 8.0
         for k, label in enumerate(labels):
-            if x + 32 + ink.width(label) > width:
+            if x + 32 + 44 * (k < len(names) - 1) + ink.width(label) > width:
+                figure.text(x, 9, f"+{len(names) - k}", transform=pixels, **ink.font(va="center"))
                 break
             dot: dict[str, Any] = {"marker": ink.marker(k), "markersize": 6, "color": colour(k)}
             figure.add_artist(Rectangle((x, 3), 14, 13, transform=pixels, **ink.filling(k)))

@@ -72,8 +72,13 @@ def label_width(ax: Axes) -> float:
     return 12 + 0.95 * width(max(labels, key=len, default="0")) + 17 * bool(ax.get_ylabel())
 
 
+def _variation(component: int) -> int:
+    """After eight components the colours repeat, but with other markers and hatches."""
+    return sum(divmod(component, len(MARKERS))) % len(MARKERS)
+
+
 def marker(component: int) -> str:
-    return MARKERS[component % len(MARKERS)]
+    return MARKERS[_variation(component)]
 
 
 def tint(component: int, strength: float) -> Array:
@@ -189,7 +194,7 @@ def bars(ax: Axes, left: Any, right: Any, bottom: Any, top: Any, **style: Any) -
 
 
 def filling(component: int) -> dict[str, Any]:
-    hatch = HATCHES[component % len(HATCHES)] or None
+    hatch = HATCHES[_variation(component)] or None
     face = tint(component, 0.9 if hatch else 1)
     return {"facecolor": face, "edgecolor": tint(component, 0.45), "linewidth": 0, "hatch": hatch}
 

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from em_tutor import checks
 from em_tutor.explaining.timeline import Moment
 from em_tutor.frozen import Array
 from em_tutor.models.parameters import Slot
@@ -178,7 +179,7 @@ class Paths(Panel):
 
 def tries(ax: Axes, log_likelihoods: Sequence[float]) -> Axes:
     """The score of each of the latest tries at finding the maximum by hand."""
-    shown = np.array(log_likelihoods[-MOST_DOTS:])
+    shown = checks.numbers(log_likelihoods[-MOST_DOTS:], "log_likelihoods")
     numbers = np.arange(len(shown)) + 1 + len(log_likelihoods) - len(shown)
     ink.dress(ax, "Log-likelihood ℓ of your tries", "try")
     ink.span(ax.xaxis, numbers[0], max(numbers[-1], 5), whole=True)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from em_tutor import checks
 from em_tutor.engine.choose_k import Choice
 from em_tutor.engine.cross_validate import Validation
 from em_tutor.numerals import decimal
@@ -18,6 +19,7 @@ from em_tutor.plots import ink
 
 def bic(ax: Axes, choice: Choice) -> Axes:
     """BIC against K, from the result of `choose_k`, with the lowest marked."""
+    checks.instance(choice, Choice, "choice", "choose_k(GaussianMixture, data, range(1, 6))")
     fits = choice.fits
     scores = [fits[k].bic if k in fits else np.nan for k in choice.restarts]
     ink.dress(ax, "BIC: lower is better", "number of components, K")
@@ -26,6 +28,7 @@ def bic(ax: Axes, choice: Choice) -> Axes:
 
 def held_out(ax: Axes, validation: Validation) -> Axes:
     """Held-out ℓ for each penalty, from the result of `cross_validate`, with the highest marked."""
+    checks.instance(validation, Validation, "validation", "cross_validate(model, data, penalties)")
     strengths = [astuple(penalty)[0] if penalty else 0 for penalty in validation.penalties]  # type: ignore[call-overload]
     ink.dress(ax, "Held-out ℓ: higher is better", "strength of the penalty")
     return _curve(ax, list(map(decimal, strengths)), validation.held_out.tolist(), 1, "−∞")

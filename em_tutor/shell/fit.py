@@ -9,8 +9,8 @@ from pathlib import Path
 from em_tutor.files import analysis
 from em_tutor.files.analysis import Analysis
 from em_tutor.files.saving import save
-from em_tutor.files.sheets import as_csv, parameter_table, with_responsibilities
-from em_tutor.files.tables import read_table
+from em_tutor.files.sheets import parameter_table
+from em_tutor.files.tables import read_both
 from em_tutor.files.writing import write
 from em_tutor.numerals import count, score
 from em_tutor.shell import Parser
@@ -20,7 +20,7 @@ def main(arguments: list[str]) -> None:
     options = _parser().parse_args(arguments)
     _check_outputs(options)
     reading = {name: getattr(options, name) for name in ("separator", "decimal", "header", "sheet")}
-    table = read_table(options.file, **reading)
+    table, typed = read_both(options.file, **reading)
     notes = list(table.attrs["notes"])
     columns, passed_over = analysis.preselected(table)
     tosses = analysis.tosses_in(table, options.tosses or "")
@@ -31,6 +31,9 @@ def main(arguments: list[str]) -> None:
     else:
         columns = [name for name in columns if name not in (tosses, frequencies)]
         notes += [f"Not used: {reason}." for reason in passed_over]
+        if not columns:
+            why = f" ({'; '.join(passed_over)})" * bool(passed_over)
+            raise ValueError(f"No column looks worth fitting{why}. Name some with --columns.")
     plan = Analysis(table, columns, tosses, frequencies, options.drop_missing)
     data = plan.data("pass --drop-missing to leave them out")
     if missing := int(plan.incomplete.sum()):
@@ -54,7 +57,7 @@ def main(arguments: list[str]) -> None:
     )
     print(trace.verdict, found.summary, sep="\n")
     if options.responsibilities:
-        write(options.responsibilities, as_csv(with_responsibilities(trace, plan.numbered)))
+        write(options.responsibilities, plan.result(trace, typed))
     if options.save:
         save(trace, options.save)
     if options.replay:

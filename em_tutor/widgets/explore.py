@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import ipywidgets
+from pandas import DataFrame
 from PIL.Image import Image
 
 from em_tutor import datasets
@@ -17,8 +18,8 @@ from em_tutor.engine.trace import Trace
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.files import analysis
 from em_tutor.files.analysis import Analysis
-from em_tutor.files.sheets import as_csv, preview, with_responsibilities
-from em_tutor.files.tables import read_table
+from em_tutor.files.sheets import preview
+from em_tutor.files.tables import read_both
 from em_tutor.numerals import count
 from em_tutor.player.films import RunFilm
 from em_tutor.widgets.controls import Message, Wiring, button, discard, labelled, row, set_visible
@@ -40,7 +41,7 @@ LONGEST_QUOTED = 600  # characters of pasted cells that the code repeats
 class Explorer(Displayed):
     trace: Trace | None = None  # the latest fit
 
-    def __init__(self, path: str | Path | None) -> None:
+    def __init__(self, path: str | Path | DataFrame | None) -> None:
         self.wiring = Wiring()
         self.table: Any = None
         self.replay: Replay | None = None
@@ -53,7 +54,10 @@ class Explorer(Displayed):
         super().__init__(
             [*sources, self.preview, self.notes, self.choices, self.problem, self.results]
         )
-        if path is not None:
+        if hasattr(path, "iloc"):
+            table = DataFrame(path).rename(columns=str).reset_index(drop=True)
+            self._attempt(lambda: self._take(table, table, "your_table"))()
+        elif path is not None:
             self._attempt(lambda: self._read(lambda: path, repr(str(path))))()
 
     def _source_controls(self) -> list[ipywidgets.Widget]:
@@ -119,15 +123,18 @@ class Explorer(Displayed):
         options = {"decimal": self.decimal.value, "header": self.header.value}
         extras = "".join(f", {name}={v!r}" for name, v in options.items() if v is not None)
         self.bundled.value = ""
-        self._take(read_table(source(), **options), f"em.read_table({written}{extras})")
+        self._take(*read_both(source(), **options), f"em.read_table({written}{extras})")
 
     def _picked(self) -> None:
         if name := self.bundled.value:
             self.reread = lambda: None
-            self._take(getattr(datasets, name)(), f"em.datasets.{name}()", COUNTED.get(name))
+            table = getattr(datasets, name)()
+            self._take(table, table, f"em.datasets.{name}()", COUNTED.get(name))
 
-    def _take(self, table: Any, source: str, counted: tuple[str, Any, Any] | None = None) -> None:
-        self.table, self.source = table, source
+    def _take(
+        self, table: Any, typed: Any, source: str, counted: tuple[str, Any, Any] | None = None
+    ) -> None:
+        self.table, self.typed, self.source = table, typed, source
         chosen, passed_over = analysis.preselected(table)
         heads, tosses, frequencies = counted or (None, "", "")
         self.columns.options = numeric = analysis.numeric_columns(table)
@@ -166,7 +173,8 @@ class Explorer(Displayed):
         with watched(lambda done: setattr(self.bar, "value", done)):
             found = analysis.fitted(data, self.model.value, self.k.value, STARTS)
         set_visible(self.bar, False)
-        self.trace, self.plan, old = found.best, plan, self.replay
+        self.trace, old = found.best, self.replay
+        self.result = partial(plan.result, self.trace, self.typed)
         self.replay = Replay(self.trace, None, "run")
         self.replay.player.show(self.replay.film, self.replay.film.last)
         self.endings.say(found.summary)
@@ -176,9 +184,8 @@ class Explorer(Displayed):
             discard(old)
 
     def _download(self) -> None:
-        assert self.trace and self.replay
-        table = with_responsibilities(self.trace, self.plan.numbered)
-        self.replay.player.offer("responsibilities.csv", as_csv(table))
+        assert self.replay
+        self.replay.player.offer("responsibilities.csv", self.result())
 
     def poster(self) -> Image | None:
         if not self.advice.value:
@@ -187,6 +194,6 @@ class Explorer(Displayed):
         return film.picture(film.last)
 
 
-def explore(path: str | Path | None = None) -> Explorer:
+def explore(path: str | Path | DataFrame | None = None) -> Explorer:
     """Upload, paste or pick a table, choose its columns, and fit. `.trace` is the latest fit."""
     return Explorer(path)

@@ -43,7 +43,7 @@ def test_a_collapsed_run_is_never_the_best():
 def test_if_every_run_collapses_there_is_no_best():
     found = em.restarts(em.GaussianMixture, [0, 0, 5, 5], starts=4)
     assert "No run gave a fit" in repr(found)
-    with pytest.raises(ValueError, match=r"None of the 4 runs gave a fit.*collapsed"):
+    with pytest.raises(ValueError, match=r"No run gave a fit, in 4 starts.*collapsed"):
         _ = found.best
 
 

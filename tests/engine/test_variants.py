@@ -163,8 +163,12 @@ def test_a_bad_batch_is_named():
     with pytest.raises(ValueError, match=r"In batch 2: x\[1\] is nan"):
         list(em.stream(gaussians([0, 9], 1), [[1, 8], [2, np.nan]]))
     table = em.datasets.old_faithful()
-    with pytest.raises(ValueError, match="In batch 2: its columns differ"):
-        list(em.stream(em.GaussianMixture.guess(table), [table, table.iloc[:, ::-1]]))
+    with pytest.raises(ValueError, match="In batch 2: The data's columns include 'z'"):
+        list(
+            em.stream(
+                em.GaussianMixture.guess(table), [table, table.set_axis(["z", "eruptions"], axis=1)]
+            )
+        )
 
 
 def test_variational_coins_own_up_to_too_few_tosses():

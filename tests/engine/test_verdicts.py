@@ -10,6 +10,7 @@ from em_tutor.engine.rules import Plain
 from tests.examples import (
     FIVE,
     GROUPS,
+    STICKY,
     THREES,
     classes,
     gaussians,
@@ -56,7 +57,7 @@ BAD_ENDINGS = [
         [(0, 0), (1, 0), (3, 0), *LINE[3:]],
         "x.1. is",
     ),
-    ("collapsed", unit_gaussians([(0, 0)]), np.hstack([SPREAD, 1.8 * SPREAD + 32]), "drop any"),
+    ("collapsed", unit_gaussians([(0, 0)]), np.hstack([SPREAD, 1.8 * SPREAD + 32]), "drop it"),
     ("empty", gaussians([1, 11, 1000], 1), GROUPS, "Component 3 receives no responsibility"),
     ("empty", em.ThreeCoins(1, 0.6, 0.3), THREES, "Coin C receives no responsibility"),
 ]
@@ -162,3 +163,31 @@ def test_an_interrupt_returns_the_trace_so_far():
     trace = threes(rule=Sabotaged(interrupt))
     assert trace.verdict.kind == "interrupted"
     assert list(trace.log_likelihoods) == list(threes().log_likelihoods[:3])
+
+
+@pytest.mark.parametrize(
+    "starts, data",
+    [
+        (
+            [em.Gated([[0, 1]], probs=probs) for probs in ([0.8, 0.2], [0.95, 0.1])],
+            em.Data([1, 0, 1, 0], frequencies=[30, 70, 70, 30], covariates=[0, 0, 1, 1]),
+        ),
+        (
+            [em.HiddenMarkov(*STICKY, probs=probs) for probs in ([0.2, 0.7], [0.05, 0.95])],
+            [[0, 1], [1, 1], [0, 0], [1, 0], [1, 1], [0, 0], [0, 0]],
+        ),
+        (
+            [em.TopicMixture([w, 1 - w], [[0.8, 0.2], [0.2, 0.8]]) for w in (0.3, 0.6)],
+            [[2, 0]] * 5 + [[1, 1]] * 3 + [[0, 2]] * 4,
+        ),
+    ],
+)
+def test_any_model_with_too_little_to_go_on_ends_on_a_ridge(starts, data):
+    first, second = (em.fit(start, data) for start in starts)
+    assert first[-1].log_likelihood == approx(second[-1].log_likelihood)
+    assert np.abs(first[-1].responsibilities - second[-1].responsibilities).max() > 0.01
+    assert first.verdict.kind == second.verdict.kind == "ridge"
+
+
+def test_steps_too_damped_to_measure_are_not_a_top():
+    assert threes(rule=em.Damped(1e14)).verdict.kind == "unfinished"

@@ -59,7 +59,9 @@ def test_a_near_miss_is_not_shown_as_a_fraction():
 def test_every_line_can_be_checked_on_a_calculator(name):
     narrator, checked = narrator_for(RUNS[name]()), 0
     for t in {0, max(len(narrator.trace) - 2, 0)}:
-        workings = [narrator.observation(t, i) for i in range(3)] + [narrator.gain(t)]
+        workings = [narrator.observation(t, i) for i in range(len(narrator.rows))[:3]] + [
+            narrator.gain(t)
+        ]
         workings += [narrator.parameter(t, slot) for slot in list(narrator.slots())[:12]]
         for line in (line for working in workings for line in working.lines):
             left, right = calculate(line.numbers), calculate(line.result.split()[-1])

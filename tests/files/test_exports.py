@@ -42,7 +42,7 @@ def test_another_suffix_is_refused(tmp_path):
 @pytest.fixture
 def messy(tmp_path):
     rows = [
-        f"{i};=cmd{i};{x};7"
+        f"00{i};=cmd{i};{x};7"
         for i, x in enumerate(["0,5", "1,5", "2,5", "", "10,5", "11,5", "12,5"], 1)
     ]
     (path := tmp_path / "my data.csv").write_text(
@@ -60,6 +60,7 @@ def test_the_fit_command_prints_the_fit_and_keeps_every_row_as_text(messy, capsy
     assert "Left out 1 row" in notes and "My title" in notes
     header, *rows = csv.reader(out.read_text("utf-8-sig").splitlines())
     assert header[2] == "'@Size" and [row[1] for row in rows] == [f"'=cmd{i}" for i in range(1, 8)]
+    assert rows[0][0] == "001"
     assert rows[3][-1] == "" and rows[0][-1] == rows[2][-1] != rows[4][-1]
     assert em.load(out.with_suffix(".json"))[-1].log_likelihood == approx(-11.456119)
 
@@ -72,7 +73,7 @@ def test_the_fit_command_prints_the_fit_and_keeps_every_row_as_text(messy, capsy
         (["--columns", "note"], "'note' holds text"),
         (["--columns", "year"], "'year' is constant"),
         (["--drop-missing", "-k", "two"], "invalid int value"),
-        (["--drop-missing", "-k", "5"], "None of the 20 runs gave a fit"),
+        (["--drop-missing", "-k", "5"], "No run gave a fit"),
         (["--responsibilities", "FILE"], "would be overwritten"),
         (["--replay", "run.pdf"], "must end in"),
     ],

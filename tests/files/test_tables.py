@@ -63,6 +63,7 @@ def test_names_survive_any_encoding(header, encoding):
         ("3,6\n2\n", ["column 1"], [[3.6], [2]]),
         ('h\n1\n""\n2\n', ["h"], [[1], [np.nan], [2]]),
         ("x,y\n1,2\n3,4\n", ["x", "y"], [[1, 2], [3, 4]]),
+        ('a,b\n"1,23,456",1\n"2,34,567",2\n', ["a", "b"], [[123456, 1], [234567, 2]]),
         ("y\n1\n0\n1\n", ["y"], [[1], [0], [1]]),
         (
             ",a,a\n0,1.234,5%\n1,2.345,$0\n",
@@ -86,6 +87,7 @@ def test_one_column_or_no_header(text, names, values):
             {"decimal": ","},
             1234,
         ),
+        ("1.5,2..3\n2.5,3.1\n3.5,4\n", "Line 1 could be data", {"header": True}, 2.5),
         ("3,6\n1,8\n", "could be one number or two", {"separator": ","}, 3),
         ("2019,2020\n5,6.5\n", "could be data, or names", {"header": True}, 5),
     ],
@@ -123,6 +125,15 @@ def test_a_slip_in_the_first_row_is_not_taken_for_the_header():
 def test_nor_is_one_in_a_single_column(slip):
     table = read(f"height\n{slip}\n170\n171\n172\n")
     assert list(table["height"]) == [slip, "170", "171", "172"]
+
+
+def test_nor_is_a_first_row_of_words():
+    table = read("name,x,y\nAl,absent,ill\nBo,3,4\nCy,5,6\nDi,7,8\n")
+    assert list(table["name"]) == ["Al", "Bo", "Cy", "Di"]
+
+
+def test_an_empty_line_in_a_single_column_is_noted():
+    assert "Skipped 1 empty line" in read("x\n1\n\n2\n3\n").attrs["notes"][0]
 
 
 def test_a_row_of_totals_is_no_observation():

@@ -22,6 +22,13 @@ REFUSALS = [
     (lambda: em.Data(pd.Series([1, np.nan], index=[7, 9])), "x at row 9 is nan"),
     (lambda: em.Data(em.datasets.penguins()), "Column 'sex' at row 0 is 'male'"),
     (lambda: em.Data(pd.Series(pd.to_datetime(["2020-01-01"]))), "must be a number"),
+    (lambda: em.Data(TABLE["a"], TABLE["a"][::-1]), r"another order. Pass tosses.loc\[x.index\]"),
+    (lambda: em.Data("HTHH"), "write heads as 1"),
+    (lambda: em.HiddenMarkov.guess(TABLE.fillna(0) > 2), "one sequence or one to a row"),
+    (
+        lambda: em.choose_k(em.CoinMixture, em.Data([0, 3], 3, [0.4, 0.6]), [1, 2]),
+        "not proportions",
+    ),
     (lambda: em.Data([]), "x is empty"),
     (lambda: em.Data(3), "single value 3"),
     (lambda: em.Data([1, 2], frequencies=[1, -1]), r"frequencies\[1\] is -1, .*0 or more"),
@@ -97,3 +104,20 @@ def test_a_constant_column_is_fine_for_coins_and_for_new_data():
 
 def test_impossible_data_score_minus_infinity():
     assert em.ThreeCoins(0.5, 1, 1).log_likelihood(FIVE) == -np.inf
+
+
+def test_a_fitted_model_finds_its_columns_by_name(tmp_path):
+    table = em.datasets.old_faithful()
+    em.save(em.fit(em.GaussianMixture.guess(table), table), tmp_path / "run.json")
+    model = em.load(tmp_path / "run.json").model
+    assert model.log_likelihood(table[["waiting", "eruptions"]]) == pytest.approx(-1130.26396)
+
+
+def test_a_fitted_topic_model_refuses_another_vocabulary():
+    seen, new = em.bag_of_words(["war peace", "war law"]), em.bag_of_words(["tax trade ships"])
+    model = em.fit(em.TopicMixture.guess(seen, 1), seen).model
+    with pytest.raises(ValueError, match=r"include 'ships'.*model\.columns"):
+        model.responsibilities(new)
+    assert model.log_likelihood(em.bag_of_words(["war"], model.columns)) == pytest.approx(
+        np.log(0.5)
+    )
