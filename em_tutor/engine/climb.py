@@ -6,8 +6,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from em_tutor.engine.rules import Plain, Problem, Step, StepFailed
 from em_tutor.engine.stops import Settled, Stop, gain_to_come, still_moving
 from em_tutor.frozen import Array
@@ -53,7 +51,7 @@ class Climb:
             self.models.append(step.model)
             self._record(step, t)
             yield t
-            if np.count_nonzero(emptied(step.expected)) and not may_empty:
+            if any(emptied(step.expected).tolist()) and not may_empty:
                 return
 
     def _steps(self) -> Iterator[Step]:

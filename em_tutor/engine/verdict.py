@@ -94,9 +94,8 @@ def _collapsed(climb: Climb, data: Data) -> Verdict | None:
         return None
     for component in map(int, climb.wreck.collapsed(climb.rows, climb.problem.held)):
         onto = climb.wreck.emission.describe_collapse(component, data, climb.rows)
-        mend = (
-            f"Try {'another start, fewer components or ' * (climb.start.k > 1)}penalty=Smoothing(1)"
-        )
+        others = "another start, fewer components or " * (climb.start.k > 1)
+        mend = f"Try {others}penalty=Smoothing(0.1)"
         if data.width > 1:
             mend += "; if a column follows from the others, drop it or keep only the difference"
         return Verdict(

@@ -48,7 +48,7 @@ def arithmetic(narrator: Narrator, moment: Moment, selection: Selection) -> list
         own = narrator.trace.run.emission.arrays  # a variant's sums are what there is to see
         return [narrator.parameter(t, next(s for s in narrator.typical_slots if s.array in own))]
     results = [narrator.parameter(t, slot).lines[-1] for slot in narrator.typical_slots]
-    return [Working("The new parameters", results, "Pick one to see the sums behind it.")]
+    return [Working("The new parameters", results, "In a replay, pick one to see its sums.")]
 
 
 def _timed(working: Working, coming: str, t: int) -> Working:

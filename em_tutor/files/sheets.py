@@ -9,7 +9,7 @@ import numpy as np
 
 from em_tutor.engine.trace import Trace
 from em_tutor.markup import Table
-from em_tutor.numerals import count, literal
+from em_tutor.numerals import as_typed, count, literal
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,9 +23,8 @@ def preview(table: DataFrame) -> Table:
     corner = table.iloc[: PREVIEW[0], : PREVIEW[1]]
     rows = corner.astype(object).where(corner.notna(), "").to_numpy()
     title = f"{count(len(table), 'row')} and {count(table.shape[1], 'column')}, beginning:"
-    return Table(
-        title, [name[:20] for name in corner], [[str(c)[:20] for c in row] for row in rows]
-    )
+    cells = [[(as_typed(c) if isinstance(c, float) else str(c))[:20] for c in row] for row in rows]
+    return Table(title, [name[:20] for name in corner], cells)
 
 
 def parameter_table(trace: Trace) -> Table:

@@ -39,7 +39,7 @@ class Plainly:
         return np.exp(logs, out=logs)
 
     def to_logs(self, values: Array) -> Array:
-        return np.log(values)
+        return np.log(values, out=values)
 
     def plain(self, values: Array) -> Array:
         return values
@@ -154,15 +154,15 @@ def forward_backward(
         gamma = maths.times(table[step], beta, out=table[step])
         before = table[step - 1] if step else entering
         after = maths.ratio(gamma, maths.through(ahead.T, before))
-        after[:, fresh[step]] = maths.zero  # no passage leads into the start of a sequence
-        passages += maths.passages(before, ahead, after, None if counts is None else counts[step])
         beta = maths.through(ahead, after)
-        beta[:, fresh[step]] = maths.one
+        if len(fresh[step]):  # no passage leads into the start of a sequence
+            after[:, fresh[step]], beta[:, fresh[step]] = maths.zero, maths.one
+        passages += maths.passages(before, ahead, after, None if counts is None else counts[step])
 
     for chunked, flat in _matching(table, log_density):
         flat[...] = maths.plain(chunked)
-    for chunked, flat in _matching(scales, log_evidence[None]):
-        flat += maths.to_logs(chunked)
+    for chunked, flat in _matching(maths.to_logs(scales), log_evidence[None]):
+        flat += chunked
     rows.notes["work", k] = work
     return Passes(log_density, log_evidence, passages, steps)
 

@@ -61,7 +61,7 @@ class Gaussians(Emission):
         scores = times(self.whitener, rows.x - self.means[..., None])  # … × K × d × n
         log_density = np.einsum("...dn,...dn->...n", scores, scores)
         log_density *= -0.5
-        log_density += np.log(diagonal(self.whitener) / ROOT_TWO_PI).sum(axis=-1)[..., None]
+        log_density += np.log(diagonal(self.whitener) / ROOT_TWO_PI).sum(axis=-1, keepdims=True)
         return log_density
 
     def statistics(self, rows: Rows, counted: Array, totals: Array) -> Moments:
@@ -191,9 +191,9 @@ class Gaussians(Emission):
 
     def collapsed(self, rows: Rows) -> Array:
         """Those for which a step no longer than rounding error counts for a whole σ."""
+        if np.vdot(self.whitener, self.whitener) ** 0.5 * rows.reach * 4 * FLATTEST < 1:
+            return NONE  # the usual case, ruled out cheaply
         steepness = np.abs(self.whitener)
-        if steepness.max() * rows.reach * 4 * FLATTEST < 1:  # the usual case, ruled out cheaply
-            return NONE
         rounding = THINNEST * np.hypot(self.means, rows.spread) + FLATTEST * self.deviations
         return np.flatnonzero(~(steepness * rounding[..., None, :] < 1).all(axis=(-1, -2)))
 

@@ -55,8 +55,10 @@ def inverse_roots(matrices: Array) -> Array:
     if matrices.shape[-1] == 1:
         return np.where(matrices > 0, matrices, np.nan) ** -0.5
     roots = matrices.copy()
-    for root in roots.reshape(-1, *roots.shape[-2:]).swapaxes(1, 2):  # in LAPACK's order
-        failed = dpotrf(root, overwrite_a=True)[1] or dtrtri(root, overwrite_c=True)[1]
-        if failed:
+    stack = roots.reshape(-1, *roots.shape[-2:]).swapaxes(1, 2)  # in LAPACK's order
+    for i in range(len(stack)):
+        root = stack[i]
+        # Upper triangles, worked in place. Naming these flags would double the cost of a call.
+        if dpotrf(root, 0, 1, 1)[1] or dtrtri(root, 0, 0, 1)[1]:
             root[:] = np.nan
     return roots

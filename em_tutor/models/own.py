@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -59,6 +59,14 @@ class Mixture(Model):
                 )
         super().__init__(switch, Own(type(self), tuple(arrays), arrays[0].ndim))
 
+    def __getattr__(self, name: str) -> Any:
+        if name == "weights" and isinstance(vars(self).get("switch"), _Unseen):
+            raise ValueError(
+                f"{type(self).__name__} uses self.weights, but the weights are looked after for "
+                "you. Leave them out of log_density and m_step."
+            )
+        return super().__getattr__(name)
+
     @classmethod
     def _names(cls) -> list[str]:
         own = cls.__mro__[: cls.__mro__.index(Mixture)][::-1]
@@ -100,7 +108,7 @@ class Own(Emission):
     rank: int  # the axes of the first parameter, in a model that is not a stack
     discrete = None
     if_impossible = "Check that the start and the data are values that your log_density allows."
-    caveat = "That holds only if your m_step really maximises; a wrong one can stop anywhere."
+    caveat = "This verdict assumes that your m_step maximises; a wrong one can stop anywhere."
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"values": tuple(map(freeze, state["values"]))})
@@ -116,6 +124,10 @@ class Own(Emission):
     def with_arrays(self, arrays: dict[str, Array]) -> Own:
         values = tuple(freeze(arrays.get(name, old)) for name, old in self.arrays.items())
         return Own(self.family, values, self.rank)
+
+    def stacked(self, parts: Sequence[Own]) -> dict[str, Array]:
+        each = zip(*(part.values for part in parts), strict=True)
+        return dict(zip(self.arrays, map(np.array, each), strict=True))
 
     def _each(self) -> Iterator[Own]:
         """The members of a stack. The user's methods know only one model at a time."""

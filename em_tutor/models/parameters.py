@@ -126,8 +126,8 @@ class Parameters(Frozen):
 
     def stack(self, models: Sequence[Parameters]) -> Self:
         """Models like this one as a single model, whose arrays have a new first axis."""
-        each = [model.arrays for model in models]
-        return self.with_arrays({name: np.array([a[name] for a in each]) for name in self.arrays})
+        switches, emissions = [m.switch for m in models], [m.emission for m in models]
+        return self.with_arrays(self.switch.stacked(switches) | self.emission.stacked(emissions))
 
     def pick(self, which: int | slice | Array) -> Self:
         """One model, or some, out of a stack."""

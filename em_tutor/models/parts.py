@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -37,6 +37,10 @@ class Part(Frozen):
         changed = object.__new__(type(self))
         changed.__setstate__(self.__getstate__() | mine)
         return changed
+
+    def stacked(self, parts: Sequence[Self]) -> dict[str, Array]:
+        """The parameters of parts like this one, each along a new first axis."""
+        return {name: np.array([getattr(part, name) for part in parts]) for name in self.arrays}
 
     @property
     def free_parameters(self) -> dict[str, int]:

@@ -128,13 +128,12 @@ class Rows:
 
     def blocks(self, k: int) -> list[Rows]:
         """Consecutive runs of rows, sized for a model with k components. Sequences stay whole."""
-        if (blocks := self.notes.get(k)) is not None:
-            return blocks
-        step = MOST_ROWS_IN_A_BLOCK if self.sparse else NUMBERS_IN_A_BLOCK // (k * self.width)
-        step = min(max(step, LEAST_ROWS_IN_A_BLOCK), MOST_ROWS_IN_A_BLOCK)
-        if self.lengths is not None or len(self) <= step:
-            return [self]
-        return self.notes.setdefault(k, [self[i : i + step] for i in range(0, len(self), step)])
+        if k not in self.notes:
+            step = MOST_ROWS_IN_A_BLOCK if self.sparse else NUMBERS_IN_A_BLOCK // (k * self.width)
+            step = min(max(step, LEAST_ROWS_IN_A_BLOCK), MOST_ROWS_IN_A_BLOCK)
+            whole = self.lengths is not None or len(self) <= step
+            self.notes[k] = [] if whole else [self[i : i + step] for i in range(0, len(self), step)]
+        return self.notes[k] or [self]
 
     def kinds(self) -> Array:
         """The first row of each distinct kind, in the order of their values."""

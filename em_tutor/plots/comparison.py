@@ -43,7 +43,7 @@ class Curves(Panel):
             ink.line(ax, self.places[: len(scores)], scores, ink.FAINT, 1)
         handles = [Line2D([], [], **run_look(run)) for run in range(len(every))]
         key = ax.legend(
-            handles, [""] * len(every), loc="lower right", edgecolor=ink.PAPER, facecolor=ink.PAPER
+            handles, [""] * len(every), loc="best", edgecolor=ink.PAPER, facecolor=ink.PAPER
         )
         for text, name in zip(key.get_texts(), self.scores, strict=True):
             text.set(text=ink.short(name, 18), **ink.font())

@@ -21,6 +21,7 @@ from em_tutor.plots.panel import Panel
 
 MOST_DOTS = 30  # a longer run is a bare line
 CRAWL = 1000  # iterations, beyond which the slow part of a climb is its story
+LONG_CRAWL = 1000
 MOST_PATHS = 8
 GHOST: dict[str, Any] = {"width": 1.1, "linestyle": (0, (1, 1.5)), "zorder": 1.5}
 
@@ -47,8 +48,9 @@ def iteration_axis(ax: Axes, steps: int, right: float = 1.05) -> Array:
 
 def zoomed_floor(scores: Array) -> float:
     """The lowest score to show. First leaps that would flatten a crawl go off the scale."""
-    if len(scores) > CRAWL and 0.1 < (rest := np.ptp(scores[2:])) < np.ptp(scores) / 20:
-        return float(scores[2:].min() - 0.25 * rest)
+    crawl = scores[5 if len(scores) > LONG_CRAWL else 2 :]
+    if len(scores) > CRAWL and 0.1 < np.ptp(crawl) < np.ptp(scores) / 20:
+        return float(crawl.min() - 0.25 * np.ptp(crawl))
     return float(scores.min())
 
 

@@ -53,10 +53,10 @@ class Sitting:
         question = self.question
         if isinstance(question.answer, str):
             self.settled = True
-            right = text == question.answer
-            feedback = Feedback(
-                *(("right", "Right.") if right else ("wrong", "No.")), question.result
-            )
+            if text == question.answer:
+                feedback = Feedback("right", "Right.", question.result)
+            else:
+                feedback = Feedback("wrong", "No.", " ".join([question.result, *question.hints]))
         else:
             try:
                 feedback = self._judge(read(text), question.answer)

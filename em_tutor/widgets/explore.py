@@ -115,15 +115,17 @@ class Explorer(Displayed):
 
     def _paste(self) -> None:
         if text := self.pasted.value:
-            quoted = repr(text) if len(text) <= LONGEST_QUOTED else "the_cells_you_pasted"
-            self._read(lambda: io.StringIO(text), f"io.StringIO({quoted})")
+            if len(text) <= LONGEST_QUOTED:
+                self._read(lambda: io.StringIO(text), f"io.StringIO({text!r})")
+            else:
+                self._read(lambda: io.StringIO(text), "'pasted.txt'", "  # save your cells as this")
 
-    def _read(self, source: Callable[[], Any], written: str) -> None:
-        self.reread = lambda: self._read(source, written)
+    def _read(self, source: Callable[[], Any], written: str, remark: str = "") -> None:
+        self.reread = lambda: self._read(source, written, remark)
         options = {"decimal": self.decimal.value, "header": self.header.value}
         extras = "".join(f", {name}={v!r}" for name, v in options.items() if v is not None)
         self.bundled.value = ""
-        self._take(*read_both(source(), **options), f"em.read_table({written}{extras})")
+        self._take(*read_both(source(), **options), f"em.read_table({written}{extras}){remark}")
 
     def _picked(self) -> None:
         if name := self.bundled.value:
@@ -138,6 +140,7 @@ class Explorer(Displayed):
         chosen, passed_over = analysis.preselected(table)
         heads, tosses, frequencies = counted or (None, "", "")
         self.columns.options = numeric = analysis.numeric_columns(table)
+        self.columns.rows = min(max(len(numeric), 3), 8)
         self.frequencies.options = [("none", ""), *((name, name) for name in numeric)]
         self.columns.value, self.frequencies.value = [heads] if heads else chosen, frequencies
         self.tosses.value, self.drop.value = str(tosses), False

@@ -11,6 +11,7 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
+import ipywidgets
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
@@ -24,6 +25,15 @@ SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
 }
 KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+
+SEVEN = ipywidgets.__version__.startswith("7")
+
+
+def faults(error):
+    """Every error counts, except that the front end of ipywidgets 7 throws some of its own on any
+    page. The player is loaded from a blob."""
+    stack = error.stack or str(error)
+    return [] if SEVEN and "blob:" not in stack and "anywidget" not in stack else [stack]
 
 
 @contextmanager
@@ -52,7 +62,7 @@ class Lab:
         viewport = {"width": size[0], "height": size[1]}
         page = self.browser.new_page(viewport=viewport, **options)
         page.errors = []
-        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        page.on("pageerror", lambda error: page.errors.extend(faults(error)))
         path = (
             f"lab/workspaces/{uuid.uuid4().hex}/tree/{name}"
             if app == "lab"
@@ -67,6 +77,7 @@ class Lab:
         page.wait_for_selector("#jupyterlab-splash", state="detached")
         try:
             if run:
+                page.errors.clear()  # Notebook 7 throws as it starts, even on a page with no code
                 command(page, "notebook:run-all-cells")
             yield page
         finally:

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import violations
-from tests.browser.lab import at, button, command, run_in_kernel
+from tests.browser.lab import SEVEN, at, button, command, run_in_kernel
 
 SET_UP = """
 import em_tutor as em
@@ -40,15 +40,19 @@ def test_the_sandbox_and_the_quiz_work_from_the_keyboard(lab):
             number.fill(text)
             number.press("Enter")
             expect(sandbox).to_contain_text(seen)
-        sandbox.get_by_role("slider", name="π").press("ArrowRight")
+        slider = sandbox.get_by_role("slider", name="π")
+        (sandbox.locator(".ui-slider-handle").first if SEVEN else slider).press("ArrowRight")
         expect(sandbox).to_contain_text("pi=0.51")
         quiz.get_by_label("Your answer").focus()
         page.keyboard.type("8/9\n")
         expect(quiz).to_contain_text("the other component's γ")
         page.keyboard.press("ControlOrMeta+a")
         page.keyboard.type("1/9\n")
-        expect(button(quiz, "Continue")).to_be_focused()
+        expect(button(quiz, "Continue")).to_be_visible()
+        if not SEVEN:  # which cannot move the focus; there Enter in the box goes on
+            expect(button(quiz, "Continue")).to_be_focused()
         page.keyboard.press("Enter")
+        expect(quiz).to_contain_text("2 of")
         expect(quiz.get_by_label("Your answer")).to_be_focused()
 
 

@@ -30,7 +30,10 @@ def test_the_five_tosses_from_start_to_summary():
         quiz.onward.click()
     assert "Not yet" in reply(quiz, "1/3")
     skip_to(quiz, "will p")
-    assert reply(quiz, "Fall") == "No. From 11/15, p will stay."
+    assert reply(quiz, "Fall") == (
+        "No. From 11/15, p will stay. "
+        "The M-step moves a parameter to an average in which each row counts by its share."
+    )
     quiz.onward.click()
     assert "You answered 7 of 9 questions" in words(quiz) and "To review" in words(quiz)
 
@@ -64,7 +67,7 @@ def uneven():
 
 
 def bells():
-    return em.fit(em.GaussianMixture([0.25, 0.75], [0, 4], [4, 4]), [0, 2, 4])
+    return em.fit(em.GaussianMixture([0.25, 0.75], [0, 4], [4, 4]), [0, 2, 4], iterations=2)
 
 
 # Each wrong number is worked by hand. For the bells, γ = 0.71123, 0.25 and 0.04316.
