@@ -7,6 +7,7 @@
 const IN_FLIGHT = 3;
 const NEIGHBOURS = 8; // fetched ahead on each side of the position
 const REST_MS = 120; // the hand has stopped once it has been still this long
+const DIAL_MS = 1500; // and has left a dial once no new film has come for this long
 const MOST_FRAMES = 240;
 const PATIENCE_MS = 4000;
 const PLAY_MS = { step: 900, whole: 24000 };
@@ -61,7 +62,7 @@ class Reel {
     const near = Array.from({ length: NEIGHBOURS }, (_, i) => [i + 1, -i - 1])
       .flat()
       .map((offset) => this.wanted + offset);
-    const stops = this.eager && !(this.hurried && this.frames.size < 2) ? this.byDistance([...this.stops].filter(missing)) : [];
+    const stops = this.eager ? this.byDistance([...this.stops].filter(missing)) : [];
     // In a fast drag, a frame between the stops would be out of date before it came.
     const local = this.hurried ? [] : this.eager ? [this.wanted, ...near] : [this.wanted];
     for (const position of [...local, ...stops]) {
@@ -117,7 +118,7 @@ function render({ model, el }) {
   for (const control of root.querySelectorAll("button, input")) {
     control.dataset.lmSuppressShortcuts = "true";
   }
-  let reel, shown, playing, resting;
+  let reel, shown, playing, resting, dialling;
   let visible = false;
 
   const position = () => Math.max(0, Math.min(model.get("position"), reel.film.last));
@@ -136,7 +137,7 @@ function render({ model, el }) {
 
   function update() {
     const [wanted, last] = [position(), reel.film.last];
-    Object.assign(reel, { wanted, eager: visible });
+    Object.assign(reel, { wanted, eager: visible && !dialling });
     const frame = reel.nearest();
     if (frame && frame !== shown) show(frame);
     Object.assign(slider, { max: last, value: wanted });
@@ -158,7 +159,13 @@ function render({ model, el }) {
     reel = new Reel(film, (want) => model.send({ want, film: film.id }), update);
     find(".em-transport").hidden = !film.timeline;
     // While the learner is turning a dial, fetching ahead would only delay the next film.
-    if (replacing) hurry(3 * REST_MS);
+    clearTimeout(dialling);
+    dialling = replacing && setTimeout(fetchAhead, DIAL_MS);
+    update();
+  }
+
+  function fetchAhead() {
+    dialling = clearTimeout(dialling);
     update();
   }
 
@@ -169,18 +176,18 @@ function render({ model, el }) {
 
   function drag(to) {
     const spacing = reel.film.last / reel.film.stops.length;
-    if (Math.abs(to - position()) > Math.max(NEIGHBOURS, spacing / 3)) hurry(REST_MS);
+    if (Math.abs(to - position()) > Math.max(NEIGHBOURS, spacing / 3)) hurry();
     seek(to);
   }
 
-  function hurry(rest) {
+  function hurry() {
     reel.hurried = true;
     clearTimeout(resting);
     resting = setTimeout(() => {
       reel.hurried = false;
       model.save_changes();
       update();
-    }, rest);
+    }, REST_MS);
   }
 
   function pause() {
@@ -224,6 +231,8 @@ function render({ model, el }) {
   }
   find("[data-do=present]").hidden = !document.fullscreenEnabled;
   slider.addEventListener("input", () => drag(slider.valueAsNumber));
+  find(".em-transport").addEventListener("pointerenter", fetchAhead);
+  root.addEventListener("focusin", fetchAhead);
   picture.classList.toggle("em-clickable", model.get("clickable"));
   picture.addEventListener("click", ({ offsetX, offsetY }) => {
     const click = [offsetX / picture.clientWidth, offsetY / picture.clientHeight];
@@ -260,7 +269,7 @@ function render({ model, el }) {
     Object.entries(handlers).forEach(([event, handler]) => model.off(event, handler));
     watcher.disconnect();
     clearInterval(clock);
-    clearTimeout(resting);
+    [resting, dialling].forEach(clearTimeout);
     pause();
     reel.close();
   };

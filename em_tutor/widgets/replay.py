@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -56,17 +57,23 @@ class Replay(Screen):
         ]
         set_visible(self.view, shows_bound(trace))
         self.saver = labelled(ipywidgets.Dropdown, "Save", options=list(FILES.items()))
-        self.problem, wiring = Message(), Wiring()
-        wiring.on(self.saver, self._save)
-        self.by_hand = ByHandControls(narrator, wiring, lambda: self.position, self._shared_by_hand)
+        self.problem, self.wiring = Message(), Wiring()
+        self.wiring.on(self.saver, self._save)
+        self.controls = row(self.view, self.picker, self.number, row(*self.axes), self.saver)
         super().__init__(self._film())
         for control in (self.view, self.picker, self.number, *self.axes):
-            wiring.on(control, lambda: self.player.show(self._film()))
-        self.observe(lambda _: self.by_hand.follow(), "position")
-        controls = row(
-            self.view, self.picker, self.number, row(*self.axes), self.by_hand, self.saver
+            self.wiring.on(control, lambda: self.player.show(self._film()))
+        self.children = [self.controls, self.problem, self.player]
+
+    @cached_property
+    def by_hand(self) -> ByHandControls:
+        """Made when the bound is first shown: every control delays the first picture."""
+        made = ByHandControls(
+            self.narrator, self.wiring, lambda: self.position, self._shared_by_hand
         )
-        self.children = [controls, self.problem, self.player]
+        self.observe(lambda _: made.follow(), "position")
+        self.controls.children = [*self.controls.children[:-1], made, self.saver]
+        return made
 
     @property
     def trace(self) -> Trace:
@@ -78,7 +85,8 @@ class Replay(Screen):
         for control in (self.picker, *self.axes):
             set_visible(control, not bound)
         set_visible(self.number, by_number and not bound)
-        set_visible(self.by_hand, bound and self.trace.model.k > 1)
+        if bound or "by_hand" in vars(self):
+            set_visible(self.by_hand, bound and self.trace.model.k > 1)
         if bound:
             self.by_hand.follow()
             return BoundFilm(self.narrator, self.by_hand.shares)

@@ -76,11 +76,9 @@ class Screen(Displayed):
         return self.film.picture(self.film.poster)
 
     def _ipython_display_(self, **_: Any) -> None:
-        super()._ipython_display_()
-        if (
-            self.comm and "first" not in self.player.film
-        ):  # drawn while the browser builds the controls
+        if self.comm and "first" not in self.player.film:
             self.player.show(self.film)
+        super()._ipython_display_()
 
 
 def _replace_earlier_ones(screen: Displayed) -> None:
