@@ -75,7 +75,7 @@ def main():
             np.testing.assert_allclose(mine, peer, rtol=1e-7, atol=1e-9)
         rounds = [
             (seconds(ours, arguments), seconds(theirs, arguments))
-            for _ in range(15 if rows < 20_000 else 3)
+            for _ in range(61 if rows < 20_000 else 3)
         ]
         mine, peer = np.median(rounds, axis=0)
         memory = peak_bytes(ours, arguments) / peak_bytes(theirs, arguments)

@@ -21,6 +21,7 @@ from em_tutor.engine.rules import Plain, Problem
 from em_tutor.engine.stops import Stop
 from em_tutor.engine.trace import Trace
 from em_tutor.engine.verdict import FitWarning, interrupted, judge
+from em_tutor.models.matrices import limits_allowed
 from em_tutor.models.model import Model
 from em_tutor.numerals import count
 
@@ -93,6 +94,7 @@ def fit_quietly(
     return Trace(run, np.array(climb.scored_at), scores, data, climb.rule, penalty, hold, verdict)
 
 
+@limits_allowed
 def _run(climb: Climb, data: Data, stop: Stop | None, iterations: int | None, cap: int) -> str:
     """Advance the climb to its end, and say what ended it."""
     with progress(iterations, "it") as report:

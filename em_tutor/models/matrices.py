@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
@@ -17,10 +19,24 @@ FEW_ROWS = 3
 LONG_ROWS = 1000
 UNTHREADED = 10_000
 
+_quiet = ContextVar("quiet", default=False)
+
 
 def limits_allowed(function: Function) -> Function:
     """Let log 0 be −∞ and 0/0 be NaN, quietly. The engine looks for both and names the cause."""
-    return np.errstate(all="ignore")(function)
+
+    @wraps(function)
+    def quietly(*arguments: Any, **options: Any) -> Any:
+        if _quiet.get():  # a run switches NumPy's warnings off once, and not twice a step
+            return function(*arguments, **options)
+        token = _quiet.set(True)
+        try:
+            with np.errstate(all="ignore"):
+                return function(*arguments, **options)
+        finally:
+            _quiet.reset(token)
+
+    return cast(Function, quietly)
 
 
 def outer(vectors: Array) -> Array:

@@ -77,6 +77,7 @@ def test_a_wrong_m_step_falls(m_step, message):
     [
         (lambda: em.fit(with_m_step(lambda self, x, gamma: None), DEATHS), "return a dictionary"),
         (lambda: em.fit(with_m_step(lambda self, x, g: {"rates": 1}), DEATHS), r"shape \(\) where"),
+        (lambda: em.fit(with_m_step(lambda self, x, g: self.weights), DEATHS), "looked after for"),
         (lambda: PoissonMixture([1], rate=[2]), "takes weights and rates"),
         (lambda: PoissonMixture([1], [2, 3]), r"rates has shape \(2,\)"),
         (lambda: Exponentials([1], [2]).sample(3), "give Exponentials a draw"),

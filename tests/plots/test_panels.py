@@ -74,3 +74,12 @@ def test_dollars_in_a_name_are_not_a_formula_and_no_global_setting_changes(ax):
 def test_the_bic_curve_marks_its_lowest_point(ax):
     em.plots.bic(ax, em.choose_k(em.GaussianMixture, em.datasets.old_faithful(), [1, 2], starts=2))
     assert ax.lines[-1].get_xydata()[0] == approx([1, 2322.191743])
+
+
+def test_first_leaps_do_not_flatten_a_long_crawl(ax):
+    table = em.datasets.saxony_families()
+    families = em.Data(table["boys"], tosses=12, frequencies=table["families"])
+    trace = em.fit(em.CoinMixture([0.5, 0.5], [0.6, 0.4]), families)
+    em.plots.likelihood(ax, trace, len(trace) - 1)
+    (low, high), scores = ax.get_ylim(), trace.log_likelihoods
+    assert low < scores[10] and (scores[-1] - scores[10]) / (high - low) > 0.25

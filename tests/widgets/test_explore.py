@@ -52,3 +52,13 @@ def test_a_bundled_table_suggests_two_components(name):
     widget = em.explore()
     widget.bundled.label = name
     assert "K = 2, because" in words(widget) and "Not done" not in words(widget)
+
+
+def test_the_code_for_a_long_paste_runs_once_the_cells_are_saved(tmp_path, monkeypatch):
+    widget = em.explore()
+    widget.pasted.value = cells = em.datasets.old_faithful().to_csv(sep="\t", index=False)
+    widget.fit.click()
+    assert "'pasted.txt')  # save your cells" in widget.code.text
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pasted.txt").write_text(cells)
+    assert_code_reproduces(widget)
