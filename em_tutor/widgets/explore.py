@@ -65,9 +65,9 @@ class Explorer(Displayed):
         names = [("…", ""), *((name.replace("_", " "), name) for name in BUNDLED)]
         self.bundled = labelled(ipywidgets.Dropdown, "or pick", options=names)
         self.pasted = labelled(ipywidgets.Textarea, "or paste cells", "310px", rows=1)
-        marks = [("automatic", None), ("1.5", "."), ("1,5", ",")]
+        marks = [("automatic", ""), ("1.5", "."), ("1,5", ",")]
         self.decimal = labelled(ipywidgets.Dropdown, "Decimals", options=marks)
-        headers = [("automatic", None), ("yes", True), ("no", False)]
+        headers = [("automatic", ""), ("yes", True), ("no", False)]
         self.header = labelled(ipywidgets.Dropdown, "Header", options=headers)
         self.wiring.on(self.upload, self._attempt(self._uploaded))
         self.wiring.on(self.bundled, self._attempt(self._picked))
@@ -122,8 +122,9 @@ class Explorer(Displayed):
 
     def _read(self, source: Callable[[], Any], written: str, remark: str = "") -> None:
         self.reread = lambda: self._read(source, written, remark)
-        options = {"decimal": self.decimal.value, "header": self.header.value}
-        extras = "".join(f", {name}={v!r}" for name, v in options.items() if v is not None)
+        chosen = {"decimal": self.decimal.value, "header": self.header.value}
+        options = {name: value for name, value in chosen.items() if value != ""}
+        extras = "".join(f", {name}={v!r}" for name, v in options.items())
         self.bundled.value = ""
         self._take(*read_both(source(), **options), f"em.read_table({written}{extras}){remark}")
 

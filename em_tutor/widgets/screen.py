@@ -25,6 +25,7 @@ class Displayed(ipywidgets.VBox):
     """Shows as a picture where widgets cannot run, and closes when its cell is run again."""
 
     def __init__(self, children: Sequence[ipywidgets.Widget], **traits: Any) -> None:
+        self.blank = ipywidgets.Box()
         super().__init__(children, **traits)
         self.add_class("em-screen")
         _replace_earlier_ones(self)
@@ -35,23 +36,34 @@ class Displayed(ipywidgets.VBox):
     def __repr__(self) -> str:
         return f"{type(self).__name__}: run this cell in Jupyter to use it."
 
+    def close(self) -> None:
+        discard(self.blank)
+        super().close()
+
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
-        bundle: dict[str, Any] = {
-            "application/vnd.jupyter.widget-view+json": view,
-            "text/plain": repr(self),
-        }
+        bundle = _view(self, repr(self))
         if (picture := self.poster()) is None:
             return bundle, {}
         bundle["image/png"] = b64encode(png(picture)).decode()
         return bundle, {"image/png": {"width": picture.width // DENSITY}}
 
     def _ipython_display_(self, **_: Any) -> None:
+        """The widget does not wait for its picture, which follows as an output of its own.
+
+        Where widgets run, an empty one shows in that picture's place.
+        """
         if self.comm is None:
             display({"text/plain": "The cell that made this widget has been run again."}, raw=True)
-        else:
-            bundle, metadata = self._repr_mimebundle_()
-            display(bundle, metadata=metadata, raw=True)
+            return
+        display(_view(self, repr(self)), raw=True)
+        bundle, metadata = self._repr_mimebundle_()
+        if metadata:
+            display(bundle | _view(self.blank, ""), metadata=metadata, raw=True)
+
+
+def _view(widget: ipywidgets.Widget, text: str) -> dict[str, Any]:
+    view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
+    return {"application/vnd.jupyter.widget-view+json": view, "text/plain": text}
 
 
 class Screen(Displayed):

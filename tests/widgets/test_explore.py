@@ -62,3 +62,8 @@ def test_the_code_for_a_long_paste_runs_once_the_cells_are_saved(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     (tmp_path / "pasted.txt").write_text(cells)
     assert_code_reproduces(widget)
+
+
+def test_the_reading_options_open_on_automatic():
+    widget = em.explore()
+    assert widget.decimal.index == widget.header.index == 0  # None would show as a blank box

@@ -57,3 +57,16 @@ def test_a_stale_request_is_dropped_and_a_failure_is_reported(monkeypatch):
     player._handle_custom_msg({"film": -1, "want": 1}, [])
     player._handle_custom_msg({"film": 0, "want": 40}, [])
     assert [message["error"][:28] for message in sent] == ["This step could not be drawn"]
+
+
+def test_the_picture_follows_the_widget_and_hides_behind_an_empty_one(monkeypatch):
+    shown, view = [], "application/vnd.jupyter.widget-view+json"
+    monkeypatch.setattr("em_tutor.widgets.screen.display", lambda data, **_: shown.append(data))
+    (widget := em.replay(five()))._ipython_display_()
+    assert [output[view]["model_id"] for output in shown] == [
+        widget.model_id,
+        widget.blank.model_id,
+    ]
+    assert ["image/png" in output for output in shown] == [False, True]
+    widget.close()
+    assert widget.blank.comm is None
