@@ -37,7 +37,8 @@ class Displayed(ipywidgets.VBox):
         return f"{type(self).__name__}: run this cell in Jupyter to use it."
 
     def close(self) -> None:
-        discard(self.blank)
+        if self.comm:  # none if it is closed already, or its arguments were refused
+            discard(self.blank)
         super().close()
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
