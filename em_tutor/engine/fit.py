@@ -72,6 +72,7 @@ def fit_quietly(
     room = MOST_NUMBERS // sum(array.size for array in model.arrays.values())
     _check_ending(stop, iterations, min(room, MOST_ITERATIONS))
     data = model.read(data)
+    model = model.fitted_to(data)
     hold = tuple(hold) if isinstance(hold, Iterable) and not isinstance(hold, str) else (hold,)
     problem = Problem(model.arrange(data), model.holding(hold), penalty)
     model.emission.check_learnable(data, problem.rows, problem.held)
@@ -90,7 +91,7 @@ def fit_quietly(
         verdict = interrupted(climb.scored_at[-1])
     known = len(climb.scored_at)  # an interrupt can land in the middle of recording a step
     scores = np.array([climb.log_likelihoods[:known], climb.objectives[:known]])
-    run = model.fitted_to(data.names).stack(climb.models[: climb.scored_at[-1] + 1])
+    run = model.stack(climb.models[: climb.scored_at[-1] + 1])
     return Trace(run, np.array(climb.scored_at), scores, data, climb.rule, penalty, hold, verdict)
 
 

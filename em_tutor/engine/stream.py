@@ -49,7 +49,7 @@ def _snapshots(
     for t, batch in enumerate(batches, start=1):
         try:
             data = model.read(batch)
-            model = model.fitted_to(data.names)
+            model = model.fitted_to(data)
             rows = model.arrange(data)
             average = blended(
                 average or own_statistics(model, rows), model, rows, rate or rule.rate(t)

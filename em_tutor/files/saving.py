@@ -118,7 +118,7 @@ def _trace(body: dict[str, Any]) -> Trace:
     if saved["sparse"]:
         table.matrix.check_format(full_check=True)
     start.arrange(data)
-    run = start.fitted_to(data.names).with_arrays(body["run"])
+    run = start.fitted_to(data).with_arrays(body["run"])
     steps = body["scored_at"][-1] + 1
     if any(run.arrays[name].shape != (steps, *a.shape) for name, a in start.arrays.items()):
         raise ValueError

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from em_tutor import checks
+from em_tutor.data import Data
 from em_tutor.frozen import Array, Frozen
 from em_tutor.markup import Table
 from em_tutor.models.parts import Emission, Part, Switch
@@ -118,10 +119,10 @@ class Parameters(Frozen):
         """A frozen copy with some arrays replaced, unchecked."""
         return self.with_parts(self.switch.with_arrays(arrays), self.emission.with_arrays(arrays))
 
-    def fitted_to(self, columns: tuple[str, ...] | None) -> Self:
-        """A copy that will look for these columns in any data that have names."""
+    def fitted_to(self, data: Data) -> Self:
+        """A copy that will look for the columns of these data in any others that have names."""
         named = self.with_parts(self.switch, self.emission)
-        named.__dict__["columns"] = columns or self.columns
+        named.__dict__["columns"] = data.names or self.columns
         return named
 
     def stack(self, models: Sequence[Parameters]) -> Self:
