@@ -14,7 +14,7 @@ from em_tutor.numerals import listing
 
 MOST_BYTES = 50_000_000  # of text, and of a workbook's sheets once unpacked
 MOST_CELLS = 10_000_000
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gbk"]  # where several fit, UTF-8 is right
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 SEPARATORS = "\t;|,"  # the comma is last, as it may be a decimal mark
 LINES_SAMPLED = 200
 ONE_NUMBER = re.compile(r"[-+−]?[\d.' \u00a0\u202f]+(,[\d.]+)*(e[-+]?\d+)?", re.IGNORECASE)
@@ -37,11 +37,13 @@ def grid_of(content: bytes, separator: str | None, decimal: str | None, sheet: s
         return _workbook(content, sheet)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("This is an old .xls file, or is locked. Save it as .xlsx or as CSV.")
-    from charset_normalizer import from_bytes
+    import chardet
 
-    matches = from_bytes(content, cp_isolation=ENCODINGS)
-    decoded = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if decoded is None or "\0" in (text := str(decoded)):
+    words = b" ".join(
+        dict.fromkeys(content.translate(None, b"0123456789.").replace(b",", b" ").split())
+    )
+    encoding = chardet.detect(words, include_encodings=ENCODINGS)["encoding"]
+    if encoding is None or "\0" in (text := content.decode(encoding)):
         raise ValueError("This is not text in UTF-8, UTF-16, Windows-1252 or GBK. Save it as CSV.")
     if hint := re.match(r'"?sep=(.)"?\s*?[\r\n]', text):  # as Excel reads it
         separator, text = separator or hint[1], text[hint.end() - 1 :]
