@@ -16,15 +16,30 @@ if TYPE_CHECKING:
 
 
 FORMULA, NUMBER = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]"), re.compile(r"-?[\d.,]+")
-PREVIEW = 4, 8  # rows and columns
+FIRST_ROWS, LAST_ROWS, MOST_COLUMNS = 4, 3, 8  # of a preview
 
 
 def preview(table: DataFrame) -> Table:
-    corner = table.iloc[: PREVIEW[0], : PREVIEW[1]]
-    rows = corner.astype(object).where(corner.notna(), "").to_numpy()
-    title = f"{count(len(table), 'row')} and {count(table.shape[1], 'column')}, beginning:"
-    cells = [[(as_typed(c) if isinstance(c, float) else str(c))[:20] for c in row] for row in rows]
-    return Table(title, [name[:20] for name in corner], cells)
+    """The first and the last rows, where a stray title or total would be, counted from 1."""
+    ends = numbered(table.iloc[:, :MOST_COLUMNS])
+    if cut := len(ends) > FIRST_ROWS + LAST_ROWS + 1:
+        ends = ends.iloc[[*range(FIRST_ROWS), *range(-LAST_ROWS, 0)]]
+    rows = [
+        [(as_typed(cell) if isinstance(cell, float) else str(cell))[:20] for cell in row]
+        for row in ends.astype(object).where(ends.notna(), "").itertuples(name=None)
+    ]
+    header = ["row", *(str(name)[:20] for name in ends)]
+    if cut:
+        rows.insert(FIRST_ROWS, ["⋮"] * len(header))
+    hidden = table.shape[1] - ends.shape[1]
+    notes = [f"Not shown: {count(hidden, 'more column')}."] if hidden else []
+    title = f"{count(len(table), 'row')} and {count(table.shape[1], 'column')}"
+    return Table(title, header, rows, notes)
+
+
+def numbered(table: DataFrame) -> DataFrame:
+    """With the rows counted from 1, as people count them."""
+    return table.set_axis(range(1, len(table) + 1))
 
 
 def parameter_table(trace: Trace) -> Table:

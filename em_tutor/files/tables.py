@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import io
+import zipfile
 from typing import TYPE_CHECKING, Any
+from xml.etree import ElementTree
 
 from em_tutor.files import grids
 from em_tutor.files.cells import Column, mostly_numbers, value
@@ -55,6 +58,16 @@ def read_both(
     table = DataFrame({c.name: _values(c, body, grid, decimal, marks) for c in columns})
     table.attrs["notes"] = grid.notes
     return table, DataFrame({column.name: column.cells for column in columns}, dtype=object)
+
+
+def sheet_names(content: bytes) -> list[str]:
+    """A workbook's visible sheets, even if they cannot be read. Any other file has none."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)).open("xl/workbook.xml") as part:
+            sheets = ElementTree.fromstring(part.read(grids.MOST_BYTES)).iterfind(".//{*}sheet")
+    except (zipfile.BadZipFile, KeyError, SyntaxError):
+        return []
+    return [s.attrib["name"] for s in sheets if s.get("state", "visible") == "visible"]
 
 
 def _content(source: Any) -> bytes:
