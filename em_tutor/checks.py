@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -33,12 +33,16 @@ def numbers(
     place = place or indexed(name)
     if isinstance(values, Iterator):
         values = list(values)
-    if isinstance(values, np.ma.MaskedArray):
-        values = np.ma.filled(values.astype(float), np.nan)
     try:
         array = np.asarray(values)
+        # NumPy drops the mask of a row. A single masked value it makes NaN, if it is among numbers.
+        masked = _holds_masked(values, array.ndim + (array.dtype.kind not in "iuf"))
     except ValueError:
         raise ValueError(_uneven(values, name)) from None
+    except (np.ma.MaskError, UserWarning):  # the warning about that NaN, if warnings are errors
+        masked = True
+    if masked:
+        array = np.asarray(values := _masked_as_nan(values))
     if array.dtype.kind not in "biuf":
         array = array.astype(str) if array.dtype.kind in "mM" else np.asarray(values, dtype=object)
         fits = np.vectorize(_is_number, otypes=[bool])(array)
@@ -46,6 +50,32 @@ def numbers(
     array = array.astype(float, copy=False)
     refuse(~np.isfinite(array), array, place, f"it must be a finite number. {mend}")
     return array
+
+
+def _holds_masked(values: Any, levels: int) -> bool:
+    """Whether `values`, or anything in its first levels of nested lists, is a masked array."""
+    level = [values]
+    for _ in range(levels - 1):
+        if any(map(np.ma.isMaskedArray, level)):
+            return True
+        level = [item for part in level if _is_list(part) for item in part]
+    return any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, level)))
+
+
+def _masked_as_nan(values: Any) -> Any:
+    if isinstance(values, np.ma.MaskedArray):
+        kind = float if values.dtype.kind in "biuf" else object
+        return np.where(np.ma.getmaskarray(values), np.nan, values.data.astype(kind))
+    return list(map(_masked_as_nan, values)) if _is_list(values) else values
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
+
+
+def has_length(value: Any) -> bool:
+    """A single NumPy value, such as `np.ma.masked`, has `__len__` but no length."""
+    return hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
 
 
 def _is_number(value: Any) -> bool:
@@ -57,7 +87,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _uneven(rows: Any, name: str) -> str:
-    lengths = [len(row) if hasattr(row, "__len__") else 1 for row in rows]
+    lengths = [len(row) if has_length(row) else 1 for row in rows]
     odd = next((i for i, length in enumerate(lengths) if length != lengths[0]), None)
     if odd is None:
         return f"The entries of {name} differ in shape. Give them all the same shape."

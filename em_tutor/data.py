@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -312,7 +312,7 @@ def _nests(x: Any) -> bool:
     """Whether x is a list, or a column, of lists."""
     column = getattr(x, "dtype", None) == np.dtype(object) and x.ndim == 1
     first = next(iter(x), None) if column or isinstance(x, list | tuple) else None
-    return isinstance(first, Sized) and not isinstance(first, str | bytes)
+    return checks.has_length(first) and not isinstance(first, str | bytes)
 
 
 def _unpacked(x: Any) -> Any:
@@ -324,8 +324,11 @@ def _sequences(x: Any) -> list[Array]:
     if not (_nests(x) or getattr(x, "ndim", 0) == 3):
         return []
     parts = list(x)
-    lengths = {len(part) if isinstance(part, Sized) else None for part in parts}
-    if None in lengths or (len(lengths) == 1 and np.ndim(parts[0]) < 2):
+    try:
+        lengths = set(map(len, parts))
+    except TypeError:  # some are single values
+        return []
+    if len(lengths) == 1 and not (_nests(parts[0]) or getattr(parts[0], "ndim", 1) > 1):
         return []
     parts = [checks.numbers(part, f"x[{i}]", mend=MEND) for i, part in enumerate(parts)]
     for i, part in enumerate(parts):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -42,7 +42,7 @@ def bag_of_words(
         raise ValueError(f"by is {as_typed(by)}, but it must be 'frequency' or 'tfidf'.")
     documents = [Counter(_tokens(text, i, tokenizer or words_in)) for i, text in enumerate(texts)]
     if isinstance(vocabulary, Iterable) and not isinstance(vocabulary, str):
-        words = list(dict.fromkeys(map(str, vocabulary)))
+        words = list(dict.fromkeys(_as_words(vocabulary, "vocabulary")))
     else:
         size = checks.whole_number(vocabulary, "vocabulary", 1)
         words = _highest(documents, _stop_words(stop_words), by)[:size]
@@ -68,12 +68,19 @@ def words_in(text: str) -> list[str]:
 def _tokens(text: Any, i: int, tokenizer: Callable[[str], Iterable[str]]) -> Iterable[str]:
     if isinstance(text, str):
         return map(str, tokenizer(text))
-    if isinstance(text, bytes) or not isinstance(text, Iterable):
+    if isinstance(text, bytes) or not np.iterable(text):
         raise ValueError(
             f"texts[{i}] is {as_typed(text)}, but it must be a string or a list of tokens. "
             "Drop it, or replace it with ''."
         )
-    return map(str, text)
+    return _as_words(text, f"texts[{i}]")
+
+
+def _as_words(tokens: Iterable[Any], name: str) -> Iterator[str]:
+    for j, token in enumerate(tokens):
+        if token is np.ma.masked:
+            raise ValueError(f"{name}[{j}] is masked, but it must be a word. Drop it.")
+        yield str(token)
 
 
 @cache
