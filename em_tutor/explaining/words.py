@@ -13,6 +13,7 @@ import numpy as np
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.working import Line, equals, factor, from_log, power, rows_shown, series
 from em_tutor.frozen import Array
+from em_tutor.models.categorical import symbol_names
 from em_tutor.models.chain import ChainCounts
 from em_tutor.models.model import Expectation, Model
 from em_tutor.models.parameters import Slot
@@ -121,7 +122,7 @@ class SymbolNarrator(TopicNarrator):
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        return tuple(map(str, range(cast(Words, self.trace.model.emission).size)))
+        return symbol_names(self.trace.run.symbols)
 
     def slots(self) -> Iterator[Slot]:
         return self.trace.model.slots()
@@ -130,10 +131,13 @@ class SymbolNarrator(TopicNarrator):
         return super().meaning(slot).replace("word", "symbol")
 
     def describe(self, i: int) -> str:
-        return Narrator.describe(self, i)
+        return f"x = {self.brief(i)}"
+
+    def brief(self, i: int) -> str:
+        return symbol_names(self.rows.x[:, i])[0]
 
     def uses(self, i: int, word: int) -> float:
-        return float(self.rows.x[0, i] == word)
+        return float(self.rows.x[0, i] == self.trace.run.symbols[word])
 
     def length(self, i: int) -> float:
         return 1
@@ -143,15 +147,19 @@ class BlockNarrator(CountsNarrator):
     row_noun = "sequence"
     law = "P(x | chain) = P(first symbol) × Π P(passage)^count"
 
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return symbol_names(self.trace.run.symbols)
+
     def symbol(self, slot: Slot) -> str:
-        k, *symbols = slot.index
+        k, symbols = slot.index[0], [self.words[j] for j in slot.index[1:]]
         if slot.array == "weights":
             return super().symbol(slot)
         letter = "A" if len(symbols) == 2 else "start"
-        return f"{letter}{subscript(k + 1)}({'→'.join(map(str, symbols))})"
+        return f"{letter}{subscript(k + 1)}({'→'.join(symbols)})"
 
     def meaning(self, slot: Slot) -> str:
-        k, *symbols = slot.index
+        k, symbols = slot.index[0], [self.words[j] for j in slot.index[1:]]
         if slot.array == "weights":
             return super().meaning(slot)
         what = "starts on {}" if len(symbols) == 1 else "follows {} with {}"
@@ -159,11 +167,13 @@ class BlockNarrator(CountsNarrator):
 
     def describe(self, i: int) -> str:
         symbols = self.trace.data.take(np.array([i])).x.ravel()
-        return " ".join(f"{s:.0f}" for s in symbols[:16]) + " …" * (len(symbols) > 16)
+        return " ".join(symbol_names(symbols[:16])) + " …" * (len(symbols) > 16)
 
     def event_name(self, j: int) -> str:
-        before, after = divmod(j, self.trace.run.initial.shape[-1])
-        return f"{before - 1}→{after}" if before else f"starting on {after}"
+        before, after = divmod(j, len(self.words))
+        if not before:
+            return f"starting on {self.words[after]}"
+        return f"{self.words[before - 1]}→{self.words[after]}"
 
     def chances(self, model: Model, k: int) -> Array:
         return np.append(model.initial[k], model.transitions[k])

@@ -23,12 +23,13 @@ from em_tutor.frozen import Array
 from em_tutor.models.coin_mixtures import CoinMixture, ThreeCoins
 from em_tutor.models.gated import Gated
 from em_tutor.models.gaussian_mixture import GaussianMixture
+from em_tutor.models.parameters import Training
 from em_tutor.models.sequence_models import HiddenMarkov, MarkovMixture
 from em_tutor.models.topic_mixture import TopicMixture
 from em_tutor.models.variational import VariationalCoins
 from em_tutor.sparse import SparseTable
 
-FORMAT, VERSION = "em-tutor trace", 1
+FORMAT, VERSION = "em-tutor trace", 2
 MOST_BYTES = 4_000_000_000
 MODELS = (
     ThreeCoins, CoinMixture, GaussianMixture, TopicMixture, MarkovMixture, HiddenMarkov, Gated,
@@ -44,9 +45,9 @@ def save(trace: Trace, path: str | Path) -> None:
     """Write the whole trace, with its data. A failed write leaves any old file as it was."""
     checks.instance(trace, Trace, "trace", "fit(model, data)")
     data = trace.data
-    sparse = isinstance(data.table, SparseTable)
     body = {
         "model": _named(trace.run, trace[0].model.parameters),
+        "training": trace.run.training._asdict(),
         "run": trace.run.arrays,
         "scored_at": trace.scored_at,
         "scores": trace.scores,
@@ -55,8 +56,8 @@ def save(trace: Trace, path: str | Path) -> None:
         "hold": trace.hold,
         "verdict": asdict(trace.verdict),
         "data": {
-            "by_column": None if sparse else data.table,
-            "sparse": data.table.__getstate__() if sparse else None,
+            "by_column": None if data.sparse else data.table,
+            "sparse": data.table.__getstate__() if data.sparse else None,
             **{name: getattr(data, name) for name in DATA_FIELDS},
         },
     }
@@ -98,16 +99,16 @@ def load(path: str | Path) -> Trace:
         )
     try:
         if (
-            version != VERSION
+            version not in range(1, VERSION + 1)
             or hashlib.sha256(_canonical(whole["trace"])).hexdigest() != whole["sha256"]
         ):
             raise ValueError
-        return _trace(_decoded(whole["trace"]))
+        return _trace(_decoded(whole["trace"]), version)
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         raise ValueError(damaged) from error
 
 
-def _trace(body: dict[str, Any]) -> Trace:
+def _trace(body: dict[str, Any], version: Any) -> Trace:
     start, rule, penalty = (
         part and CLASSES[part["class"]](**part["arguments"])
         for part in (body["model"], body["rule"], body["penalty"])
@@ -118,7 +119,11 @@ def _trace(body: dict[str, Any]) -> Trace:
     if saved["sparse"]:
         table.matrix.check_format(full_check=True)
     start.arrange(data)
-    run = start.fitted_to(data).with_arrays(body["run"])
+    if version == 1:  # its BIC counted every word and symbol, whether or not it occurred
+        training = start.fitted_to(data).training._replace(absent=0)
+    else:
+        training = Training(**body["training"])
+    run = start.with_training(training).with_arrays(body["run"])
     steps = body["scored_at"][-1] + 1
     if any(run.arrays[name].shape != (steps, *a.shape) for name, a in start.arrays.items()):
         raise ValueError

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from em_tutor import checks
-from em_tutor.data import Data, dense
+from em_tutor.data import Data
 from em_tutor.models import starts
 from em_tutor.models.coin_mixtures import CoinMixture
 from em_tutor.models.coins import Coins
@@ -15,9 +15,11 @@ from em_tutor.models.gaussian_mixture import GaussianMixture
 from em_tutor.models.model import Model, arranged
 from em_tutor.models.parts import Emission, staggered
 from em_tutor.models.topic_mixture import TopicMixture
-from em_tutor.models.words import Words, check_symbols
+from em_tutor.models.words import Words, checked_word_probs
 from em_tutor.numerals import as_typed
+from em_tutor.sparse import SparseTable
 
+FEW_VALUES = 12  # so few whole numbers could be symbols even if some are negative
 FAMILIES: dict[str, type[Model]] = {
     "coins": CoinMixture,
     "words": TopicMixture,
@@ -26,13 +28,13 @@ FAMILIES: dict[str, type[Model]] = {
 
 
 def emission_from(
-    k: int, probs: Any, word_probs: Any, means: Any, covariances: Any, words: type[Words]
+    k: int, probs: Any, word_probs: Any, means: Any, covariances: Any
 ) -> tuple[Emission, bool]:
     """The emission that the given arguments describe, and whether they are plain lists."""
     even = np.full(k, 1 / k)
     match [value is not None for value in (probs, word_probs, means, covariances)]:
         case [False, True, False, False]:
-            return words.checked(word_probs, k), False
+            return Words(checked_word_probs(word_probs, k)), False
         case [True, False, False, False]:
             mixture: Model = CoinMixture(even, probs)
         case [False, False, True, True]:
@@ -49,11 +51,13 @@ def emission_kind(data: Data, emission: Any) -> str:
         return emission
     if emission is not None:
         seen = f"emission is {as_typed(emission)}."
-    elif not isinstance(data.table, np.ndarray):
+    elif isinstance(data.table, SparseTable):
         return "words"
     elif data.tosses is not None or np.isin(data.table, (0, 1)).all():
         return "coins"
-    elif (data.table % 1).any() or data.table.min() < 0:
+    elif (data.table % 1).any() or (
+        data.table.min() < 0 and len(np.unique(data.table)) > FEW_VALUES
+    ):
         return "gaussians"
     else:
         seen = "Whole numbers could be symbols or measurements."
@@ -69,12 +73,3 @@ def emission_guess(data: Data, k: int, seed: int, method: str, emission: str) ->
         return {"probs": staggered((k, 1), np.random.default_rng(seed))[:, 0]}
     guessed = FAMILIES[emission].guess(data, k, seed, method)
     return {name: guessed.parameters[name] for name in guessed.emission.arrays}
-
-
-def symbol_guess(data: Data, k: int, seed: int) -> dict[str, Any]:
-    """Each state's chances are the symbols' overall rates, tilted at random."""
-    check_symbols(data)
-    rates = np.bincount(dense(data)[0].astype(int), data.frequencies) + 0.1
-    shape = checks.whole_number(k, "k", 1, starts.MOST_COMPONENTS), len(rates)
-    tilted = rates * staggered(shape, np.random.default_rng(seed)) ** 2
-    return {"word_probs": tilted / tilted.sum(axis=1, keepdims=True)}

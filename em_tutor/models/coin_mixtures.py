@@ -53,7 +53,7 @@ class CoinMixture(Model):
         overall = (rows.total(rows.x) + 1) / (rows.total(rows.x + rows.tails) + 2)
         pull = np.random.default_rng(seed).uniform(0.1, 0.3 if method == "k-means++" else 0.9, k)
         probs = centres + pull[:, None] * (overall - centres)
-        return cls(np.full(k, 1 / k), probs[:, 0] if data.width == 1 else probs)
+        return cls(np.full(k, 1 / k), probs[:, 0] if data.width == 1 else probs).fitted_to(data)
 
 
 class ThreeCoins(Model):
@@ -102,7 +102,7 @@ class ThreeCoins(Model):
             raise ValueError(
                 f"{seen}, but ThreeCoins mixes two coins on one column. Use CoinMixture."
             )
-        return cls(0.5, *CoinMixture.guess(data, k, seed, method).probs)
+        return cls(0.5, *CoinMixture.guess(data, k, seed, method).probs).fitted_to(data)
 
 
 def _chance(value: Any, name: str) -> float:

@@ -8,12 +8,12 @@ import numpy as np
 
 from em_tutor import checks
 from em_tutor.data import Data
+from em_tutor.data.columns import column_order
 from em_tutor.frozen import Array
 from em_tutor.models.any_emission import emission_from, emission_guess, emission_kind
 from em_tutor.models.gate import Gate
 from em_tutor.models.model import Model
 from em_tutor.models.rows import Rows
-from em_tutor.models.words import Words
 
 
 class Gated(Model):
@@ -37,14 +37,21 @@ class Gated(Model):
                 f"coefficients has shape {table.shape}. Give a row for each component but the "
                 "last, with an intercept and a slope for each covariate, such as [[0, 0]]."
             )
-        parts = emission_from(len(table) + 1, probs, word_probs, means, covariances, Words)
+        parts = emission_from(len(table) + 1, probs, word_probs, means, covariances)
         super().__init__(Gate(table), *parts)
 
     def gate(self, covariates: Any) -> Array:
         """Each component's weight for these covariates, before x is seen: n × K."""
-        data = Data(np.zeros(len(covariates)), covariates=covariates)
+        rows = len(covariates) if checks.has_length(covariates) else 1
+        data = self._with_own_covariates(Data(np.zeros(rows), covariates=covariates))
         self.switch.check(data)
         return self.prior(Rows.of(data)).T
+
+    def _with_own_covariates(self, data: Data) -> Data:
+        if not self.coefficients[..., 1:].any():  # a gate without slopes is a start for any
+            return data
+        order = column_order(self.training.covariates, data.covariate_names, "The covariates")
+        return data.with_covariates(order)
 
     @classmethod
     def guess(
@@ -55,4 +62,4 @@ class Gated(Model):
         if data.covariates is None:
             raise ValueError("The data have no covariates for a gate. Pass Data(x, covariates=…).")
         own = emission_guess(data, k, seed, method, emission_kind(data, emission))
-        return cls(np.zeros((k - 1, 1 + data.covariates.shape[1])), **own)
+        return cls(np.zeros((k - 1, 1 + data.covariates.shape[1])), **own).fitted_to(data)

@@ -59,7 +59,7 @@ class GaussianMixture(Model):
         covariances = np.array([covariance] * k)
         if data.width == 1:
             means, covariances = means.ravel(), covariances.ravel()
-        return cls(np.full(k, 1 / k), means, covariances)
+        return cls(np.full(k, 1 / k), means, covariances).fitted_to(data)
 
 
 def _checked_covariances(given: Any, means: Array) -> Array:

@@ -3,30 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from em_tutor.data import Data
 from em_tutor.frozen import Array
+from em_tutor.models.categorical import Symbolic, positions
 from em_tutor.models.chain import ChainCounts, proportions, walk
-from em_tutor.models.parts import PINNED, Emission
+from em_tutor.models.parts import PINNED
 from em_tutor.models.rows import Rows
-from em_tutor.models.words import UNSEEN, check_symbols
 
 MOST_SYMBOLS = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class MarkovBlocks(Emission):
+class MarkovBlocks(Symbolic):
     """A sequence matters only through its first symbol and its passages, so a row counts those."""
 
     initial: Array  # K × S
     transitions: Array  # K × from × to
+    symbols: tuple[float, ...]
     noun = "chain"
     usual_length = 20
-    if_impossible = UNSEEN
 
     def log_density(self, rows: Rows) -> Array:
         """P(first symbol) × Π P(next symbol | this one)."""
@@ -39,12 +39,13 @@ class MarkovBlocks(Emission):
 
     def maximise(self, statistics: ChainCounts, held: Container[str]) -> MarkovBlocks:
         initial = proportions(statistics.first, self.initial)
-        return MarkovBlocks(initial, proportions(statistics.passages, self.transitions))
+        transitions = proportions(statistics.passages, self.transitions)
+        return replace(self, initial=initial, transitions=transitions)
 
     def draw(self, choices: Array, rows: Rows, random: np.random.Generator) -> Any:
         lengths = rows.x[0].astype(int)
-        symbols = walk(self.initial, self.transitions, choices, lengths, random)
-        return Data(symbols).altered(lengths=lengths)
+        codes = walk(self.initial, self.transitions, choices, lengths, random)
+        return Data(np.take(self.symbols, codes)).altered(lengths=lengths)
 
     def own_statistics(self, amounts: Array) -> ChainCounts:
         return ChainCounts(
@@ -63,38 +64,33 @@ class MarkovBlocks(Emission):
     def size(self) -> int:
         return self.initial.shape[-1]
 
-    @property
-    def width(self) -> int:
-        return 1
+    def occurring(self, rows: Rows) -> int:
+        """Each position is a start on its symbol, or a passage to it."""
+        return int(np.count_nonzero(rows.x.sum(axis=1).reshape(-1, self.size).sum(axis=0)))
 
-    @property
-    def layout(self) -> tuple[int, ...]:
-        return (self.size,)
-
-    @property
-    def free_parameters(self) -> dict[str, int]:
-        free = len(self.initial) * (self.size - 1)
-        return {"initial": free, "transitions": free * self.size}
+    def free_parameters_for(self, size: int) -> dict[str, int]:
+        free = len(self.initial) * (size - 1)
+        return {"initial": free, "transitions": free * size}
 
     @classmethod
-    def read(cls, data: Data, *layout: int) -> Rows:
+    def read(cls, data: Data, *layout: float) -> Rows:
         from scipy.sparse import csc_array
 
-        check_symbols(data, *layout)
-        (size,), positions = layout, Rows.of(data)
+        size, seen = len(layout), positions(data, layout)
+        codes = seen.codes(layout)
         assert data.lengths is not None
-        events = size + size * np.roll(positions.codes, 1) + positions.codes
-        events[positions.starts] = positions.codes[positions.starts]
+        events = size + size * np.roll(codes, 1) + codes
+        events[seen.starts] = codes[seen.starts]
         sequences = np.arange(len(data.lengths)).repeat(data.lengths)
         shape = size + size * size, len(data.lengths)
         counts = csc_array((np.ones(len(data)), (events, sequences)), shape)
-        return Rows(counts, frequencies=positions[positions.starts].frequencies)
+        return Rows(counts, frequencies=seen[seen.starts].frequencies)
 
     def pinned(self) -> dict[str, Array]:
         return {name: array < PINNED for name, array in self.arrays.items()}
 
     def too_little_to_tell(self, rows: Rows, free_parameters: int) -> str | None:
         longest = int(rows.x.sum(axis=0).max())
-        if free_parameters < self.size ** min(longest, 64):
+        if free_parameters < self.occurring(rows) ** min(longest, 64):
             return None
         return f"Sequences of {longest} cannot settle {free_parameters} numbers. Use longer ones."

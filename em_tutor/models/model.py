@@ -12,11 +12,14 @@ import numpy as np
 
 from em_tutor import checks
 from em_tutor.data import Data
+from em_tutor.data.columns import Names, are_named, column_order, word_order
 from em_tutor.frozen import Array, freeze
+from em_tutor.models.categorical import Categorical
 from em_tutor.models.matrices import limits_allowed
-from em_tutor.models.parameters import NOTHING_HELD, Held, Parameters
+from em_tutor.models.parameters import NOTHING_HELD, Held, Parameters, Training
 from em_tutor.models.parts import NONE, Emission
 from em_tutor.models.rows import Rows
+from em_tutor.models.words import Words
 from em_tutor.numerals import count, nested
 
 Assign = Callable[[Array, Rows], Array]  # from Bayes' responsibilities to the ones to be used
@@ -146,7 +149,7 @@ class Model(Parameters):
         """A sample, and the hidden choice behind each of its rows."""
         random = np.random.default_rng(checks.whole_number(seed, "seed"))
         plan = self._plan(checks.whole_number(n, "n", 1, 10**8), lengths)
-        plan = Data(plan, tosses, covariates=covariates)
+        plan = self._with_own_covariates(Data(plan, tosses, covariates=covariates))
         rows = Rows.of(plan)
         self.switch.check(plan)
         choices = self.switch.draw(rows, random)
@@ -155,7 +158,7 @@ class Model(Parameters):
         data = plan.altered(table=made.table, flat=made.flat)
         if made.lengths is not None or len(made) != len(plan):
             data = made
-        data = self.read(data)
+        data = self.read(data.altered(names=self.columns))
         self.arrange(data)
         return data, freeze(choices)
 
@@ -181,7 +184,7 @@ class Model(Parameters):
     # From what users pass to what the E-step reads.
 
     def read(self, data: Any) -> Data:
-        data = Data.of(data).in_order(self.columns)
+        data = self._with_own_covariates(self._with_own_columns(Data.of(data)))
         if data.lengths is not None:
             odd = int((data.lengths != data.lengths[0]).argmax())
             seen = f"x[{odd}] has length {data.lengths[odd]}, but x[0] has length {data.lengths[0]}"
@@ -190,6 +193,24 @@ class Model(Parameters):
                 "of one length; for sequences, use HiddenMarkov or MarkovMixture."
             )
         return data
+
+    def _with_own_columns(self, data: Data) -> Data:
+        if type(self.emission) is Words:
+            return data.with_columns(word_order(self.columns, data.names, data.sparse))
+        return data.with_columns(column_order(self.columns, data.names, "The data's columns"))
+
+    def _with_own_covariates(self, data: Data) -> Data:
+        """Only a gate reads them."""
+        return data
+
+    def fitted_to(self, data: Data) -> Self:
+        """A copy that remembers data which it has `read`, and finds their columns in any others."""
+        absent = 0
+        if isinstance(self.emission, Categorical):
+            absent = self.emission.size - max(self.emission.occurring(self.arrange(data)), 1)
+        columns = _latest(self.columns, data.names)
+        covariates = _latest(self.training.covariates, data.covariate_names)
+        return self.with_training(Training(columns, covariates, absent))
 
     def arrange(self, data: Data) -> Rows:
         """The rows that occur, with repeats merged, once the data are known to suit this model."""
@@ -209,7 +230,12 @@ class Model(Parameters):
         return data.layouts[type(self.emission), *self.emission.layout][0]
 
 
-def arranged(emission: type[Emission], data: Data, *layout: int) -> Rows:
+def _latest(old: Names | None, new: Names | None) -> Names | None:
+    """Unnamed data do not make a model forget its names."""
+    return new if are_named(new) else old or new
+
+
+def arranged(emission: type[Emission], data: Data, *layout: Any) -> Rows:
     if (key := (emission, *layout)) not in data.layouts:
         every = emission.read(data, *layout)
         rows = every.occurring()

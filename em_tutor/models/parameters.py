@@ -10,9 +10,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from em_tutor import checks
-from em_tutor.data import Data
+from em_tutor.data.columns import Names
 from em_tutor.frozen import Array, Frozen
 from em_tutor.markup import Table
+from em_tutor.models.categorical import Categorical, Symbolic
 from em_tutor.models.parts import Emission, Part, Switch
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import as_typed, listing, nested
@@ -29,12 +30,23 @@ class Slot(NamedTuple):
     index: tuple[int, ...]  # type: ignore[assignment]  # its place there; the component is first
 
 
+class Training(NamedTuple):
+    """What a model remembers of the data that it was fitted to, or guessed from."""
+
+    columns: Names | None = None
+    covariates: Names | None = None
+    absent: int = 0  # how many of its words or symbols never occurred
+
+
+UNTRAINED = Training()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Parameters(Frozen):
     switch: Switch
     emission: Emission
     flat: bool = False  # the emission's parameters came as plain lists, for data of one column
-    columns: tuple[str, ...] | None = None  # the names of those that it was fitted to
+    training: Training = UNTRAINED
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Parameters) or type(other) is not type(self):
@@ -47,6 +59,11 @@ class Parameters(Frozen):
     @property
     def k(self) -> int:
         return self.switch.k
+
+    @property
+    def columns(self) -> Names | None:
+        """The names of those that it was fitted to."""
+        return self.training.columns
 
     @property
     def component_names(self) -> list[str]:
@@ -97,7 +114,7 @@ class Parameters(Frozen):
         """This model with one number set, checked as the constructor checks."""
         if slot.array == "weights":
             checks.probabilities(value, slot.name)
-        return type(self)(**self.setting({slot: value}).parameters)
+        return type(self)(**self.setting({slot: value}).parameters).with_training(self.training)
 
     def range_of(self, slot: Slot, rows: Rows) -> tuple[float, float]:
         """The values of one number that are worth trying on these rows."""
@@ -111,7 +128,7 @@ class Parameters(Frozen):
     def with_parts(self, switch: Switch, emission: Emission) -> Self:
         changed = object.__new__(type(self))
         changed.__dict__.update(
-            switch=switch, emission=emission, flat=self.flat, columns=self.columns
+            switch=switch, emission=emission, flat=self.flat, training=self.training
         )
         return changed
 
@@ -119,11 +136,10 @@ class Parameters(Frozen):
         """A frozen copy with some arrays replaced, unchecked."""
         return self.with_parts(self.switch.with_arrays(arrays), self.emission.with_arrays(arrays))
 
-    def fitted_to(self, data: Data) -> Self:
-        """A copy that will look for the columns of these data in any others that have names."""
-        named = self.with_parts(self.switch, self.emission)
-        named.__dict__["columns"] = data.names or self.columns
-        return named
+    def with_training(self, training: Training) -> Self:
+        changed = self.with_parts(self.switch, self.emission)
+        changed.__dict__["training"] = training
+        return changed
 
     def stack(self, models: Sequence[Parameters]) -> Self:
         """Models like this one as a single model, whose arrays have a new first axis."""
@@ -153,7 +169,10 @@ class Parameters(Frozen):
         return {n: np.ones(array.shape, bool) for n, array in self.arrays.items() if n == parameter}
 
     def free_parameters(self, held: Held = NOTHING_HELD) -> int:
+        """Those that the data settle, which leaves out the chances of words that never occur."""
         free = self.switch.free_parameters | self.emission.free_parameters
+        if isinstance(self.emission, Categorical):
+            free |= self.emission.free_parameters_for(self.emission.size - self.training.absent)
         return round(sum(n * (1 - np.mean(held.get(name, 0))) for name, n in free.items()))
 
     # How it shows.
@@ -168,4 +187,7 @@ class Parameters(Frozen):
             [name, *(nested(a[k].squeeze()) if k < len(a) else "0" for a in arrays.values())]
             for k, name in enumerate(self.component_names)
         ]
-        return Table(type(self).__name__, ["component", *arrays], rows)._repr_html_()
+        notes = []
+        if isinstance(self.emission, Symbolic) and "symbols" in self.parameters:
+            notes.append(f"The symbols are {nested(self.emission.symbols)}.")
+        return Table(type(self).__name__, ["component", *arrays], rows, notes)._repr_html_()

@@ -63,10 +63,16 @@ class Rows:
         assert self.lengths is not None
         return self.lengths.cumsum() - self.lengths
 
-    @cached_property
-    def codes(self) -> Array:
-        """One column of symbols, as indices."""
-        return self.x[0].astype(int)
+    def codes(self, symbols: tuple[float, ...]) -> Array:
+        """Each row's place among the symbols. A row that is none of them gets some other's."""
+        if (key := ("codes", symbols)) not in self.notes:
+            if symbols == tuple(range(len(symbols))):
+                self.notes[key] = self.x[0].clip(0, len(symbols) - 1).astype(int)
+            else:
+                known = np.array(symbols, float)
+                order = known.argsort()
+                self.notes[key] = order.take(known[order].searchsorted(self.x[0]), mode="clip")
+        return self.notes[key]
 
     @property
     def points(self) -> Array:

@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from em_tutor.data import Data
+from em_tutor.data.columns import word_order
 from em_tutor.models import starts
 from em_tutor.models.model import Model, arranged
 from em_tutor.models.weights import Weights
-from em_tutor.models.words import Words
+from em_tutor.models.words import Words, checked_word_probs
 
 
 class TopicMixture(Model):
@@ -20,11 +21,14 @@ class TopicMixture(Model):
 
     def __init__(self, weights: Any, word_probs: Any) -> None:
         switch = Weights.checked(weights)
-        super().__init__(switch, Words.checked(word_probs, switch.k))
+        super().__init__(switch, Words(checked_word_probs(word_probs, switch.k)))
 
     def telling_words(self, words: Any, n: int = 8) -> list[list[str]]:
         """The n words that most set each topic apart. `words` is the data or its columns."""
-        names = words.columns if isinstance(words, Data) else list(words)
+        names = tuple(words.columns if isinstance(words, Data) else words)
+        given = words.names if isinstance(words, Data) else tuple(map(str, names))
+        if order := word_order(self.columns, given, sparse=False):
+            names = tuple(names[j] for j in order)
         if len(names) != self.emission.size:
             raise ValueError(
                 f"There are {len(names)} words, but the topics have {self.emission.size}. "
@@ -34,9 +38,10 @@ class TopicMixture(Model):
 
     @classmethod
     def guess(cls, data: Any, k: int = 2, seed: int = 0, method: str = "k-means++") -> Self:
-        rows = arranged(Words, Data.of(data))
+        data = Data.of(data)
+        rows = arranged(Words, data)
         shares = starts.soft_groups(rows, k, seed, method)
         blank = cls(np.full(k, 1 / k), np.full((k, rows.width), 1 / rows.width))
         # A tenth of a count for every word, since EM can never lift a probability off 0.
         counts = blank.emission.statistics(rows, rows.weigh(shares), np.ones(k)) + 0.1
-        return cls(blank.weights, counts / counts.sum(axis=1, keepdims=True))
+        return cls(blank.weights, counts / counts.sum(axis=1, keepdims=True)).fitted_to(data)

@@ -12,27 +12,24 @@ import numpy as np
 from scipy.special import xlogy
 
 from em_tutor import checks
-from em_tutor.data import Data, dense
+from em_tutor.data import Data
 from em_tutor.frozen import Array
+from em_tutor.models.categorical import Categorical, Symbolic, positions, refuse_tosses
 from em_tutor.models.chain import proportions
 from em_tutor.models.matrices import share
-from em_tutor.models.parts import PINNED, Emission
+from em_tutor.models.parts import PINNED
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import count
 from em_tutor.sparse import SparseTable
 
-MOST_SYMBOLS = 1_000_000
-UNSEEN = "Under fit(…, penalty=Smoothing(1)), nothing unseen in training is impossible."
-
 
 @dataclass(frozen=True, eq=False)
-class Words(Emission):
+class Words(Categorical):
     """A row counts the words of a document, each of which is drawn from the component's topic."""
 
     word_probs: Array  # K × V
     noun = "topic"
     usual_length = 50
-    if_impossible = UNSEEN
 
     def log_density(self, rows: Rows) -> Array:
         """The multinomial: orderings × Π p^count. A word that is absent is not multiplied in."""
@@ -44,7 +41,7 @@ class Words(Emission):
 
     def maximise(self, statistics: Array, held: Container[str]) -> Self:
         """A word's new probability is its expected count over all the topic's expected words."""
-        return type(self)(proportions(statistics, self.word_probs))
+        return replace(self, word_probs=proportions(statistics, self.word_probs))
 
     @cached_property
     def log_probs(self) -> Array:
@@ -91,9 +88,11 @@ class Words(Emission):
     def width(self) -> int:
         return self.size
 
-    @property
-    def free_parameters(self) -> dict[str, int]:
-        return {"word_probs": len(self.word_probs) * (self.size - 1)}
+    def occurring(self, rows: Rows) -> int:
+        return int(np.count_nonzero(rows.x.sum(axis=1)))
+
+    def free_parameters_for(self, size: int) -> dict[str, int]:
+        return {"word_probs": len(self.word_probs) * (size - 1)}
 
     @classmethod
     def read(cls, data: Data, *layout: int) -> Rows:
@@ -103,67 +102,50 @@ class Words(Emission):
         table.refuse((table.values < 0) | (table.values % 1 != 0), data.place, mend)
         return replace(Rows.of(data), x=table.matrix)
 
-    @classmethod
-    def checked(cls, given: Any, k: int) -> Self:
-        return cls(checks.distributions(given, "word_probs", (k, None), "a row for each component"))
-
     def pinned(self) -> dict[str, Array]:
         return {"word_probs": self.word_probs < PINNED / self.size}
 
     def too_little_to_tell(self, rows: Rows, free_parameters: int) -> str | None:
-        longest, used = int(rows.x.sum(axis=0).max()), int(np.count_nonzero(rows.x.sum(axis=1)))
-        unknowns = free_parameters - len(self.word_probs) * (self.size - used)
+        longest, used = int(rows.x.sum(axis=0).max()), self.occurring(rows)
         knowns = math.comb(used + min(longest, 50) - 1, min(longest, 50)) - 1
         # Pairs of words leave the topics free to turn, however many words there are.
-        turning = (
-            longest < 3 and len(self.word_probs) > 1 and free_parameters > self.word_probs.size - 2
-        )
-        if unknowns <= knowns and not turning:
+        k = len(self.word_probs)
+        turning = longest < 3 and k > 1 and free_parameters > k * used - 2
+        if free_parameters <= knowns and not turning:
             return None
         return f"Documents of {count(longest, 'word')} cannot tell topics apart. Use more."
 
 
-class Symbols(Words):
-    """A row is one symbol, coded 0 to V − 1."""
+@dataclass(frozen=True, eq=False)
+class Symbols(Symbolic, Words):
+    """A row is one symbol."""
 
+    symbols: tuple[float, ...]
     usual_length = None  # type: ignore[assignment]
 
     def log_density(self, rows: Rows) -> Array:
-        return np.log(self.word_probs).take(rows.codes, axis=1)
+        return np.log(self.word_probs).take(rows.codes(self.symbols), axis=1)
 
     def statistics(self, rows: Rows, counted: Array, totals: Array) -> Array:
-        return np.array([np.bincount(rows.codes, shares, self.size) for shares in counted])
+        codes = rows.codes(self.symbols)
+        return np.array([np.bincount(codes, shares, self.size) for shares in counted])
 
     def draw(self, choices: Array, rows: Rows, random: np.random.Generator) -> Array:
-        return self._pick(choices, random)
+        return np.take(self.symbols, self._pick(choices, random))
 
     def amount(self, rows: Rows) -> float:
         return 1.0
 
+    def occurring(self, rows: Rows) -> int:
+        return int(np.count_nonzero(np.bincount(rows.codes(self.symbols))))
+
     def outcomes(self, rows: Rows) -> float:
-        return self.size
-
-    @property
-    def width(self) -> int:
-        return 1
-
-    @property
-    def layout(self) -> tuple[int, ...]:
-        return (self.size,)
+        return self.occurring(rows)
 
     @classmethod
-    def read(cls, data: Data, *layout: int) -> Rows:
-        check_symbols(data, *layout)
-        return Rows.of(data)
+    def read(cls, data: Data, *layout: float) -> Rows:
+        return positions(data, layout)
 
 
-def check_symbols(data: Data, size: int = MOST_SYMBOLS) -> None:
-    refuse_tosses(data)
-    x = dense(data)[0]
-    mend = f"symbols are coded 0 to {size - 1:,}. Number them from 0, with a probability for each."
-    checks.refuse((x < 0) | (x >= size) | (x != np.floor(x)), x, data.place, mend)
-
-
-def refuse_tosses(data: Data) -> None:
-    if data.tosses is not None:
-        raise ValueError("The data have tosses, but only coins are tossed. Leave tosses out.")
+def checked_word_probs(given: Any, k: int) -> Array:
+    return checks.distributions(given, "word_probs", (k, None), "a row for each component")

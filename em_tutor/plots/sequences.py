@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.artist import Artist
 
 from em_tutor.explaining.timeline import Moment
 from em_tutor.frozen import Array
+from em_tutor.models.categorical import Symbolic, symbol_names
 from em_tutor.numerals import decimal
 from em_tutor.plots import ink
 from em_tutor.plots.panel import Panel
@@ -17,7 +19,13 @@ WINDOW = 120  # positions
 MOST_STATES = 12  # in a picture of a matrix
 MOST_MATRICES = 4
 MOST_SYMBOLS = 40
+AXIS_LETTERS = 36  # how many fit along a panel
 FLOOR, CEILING = 1.2, 2.0  # of the band that shows what was seen; the probabilities fill 0 to 1
+
+
+def _step(labels: Sequence[str]) -> int:
+    """Showing every so many of these labels leaves room between them."""
+    return math.ceil(len(labels) * (max(map(len, labels)) + 1) / AXIS_LETTERS)
 
 
 class Timeline(Panel):
@@ -39,8 +47,7 @@ class Timeline(Panel):
         ink.dress(ax, f"Seen, and the probability of each {self._noun}{more}", noun)
         ink.span(ax.xaxis, positions[0] + 0.5, positions[-1] + 1.5, margin=0, whole=True)
         ax.set_ylim(0, CEILING + 0.06)
-        seen = data.by_column[0, positions]
-        low, high = seen.min(), seen.max() if np.ptp(seen) else seen.min() + 1
+        seen, low, high, (lowest, highest) = self._seen(data.by_column[0, positions])
         heights = FLOOR + (CEILING - FLOOR) * (seen - low) / (high - low)
         if (seen % 1).any():
             ink.line(ax, positions + 1, heights, ink.INK, 0.9, marker="o", markersize=2)
@@ -48,9 +55,21 @@ class Timeline(Panel):
             ink.bars(
                 ax, positions + 0.62, positions + 1.38, FLOOR - 0.03, heights, facecolor=ink.INK
             )
-        names = ["0", "γ = 1", f"{decimal(low, 3)}", f"x = {decimal(high, 3)}"]
+        names = ["0", "γ = 1", lowest, f"x = {highest}"]
         ax.set_yticks([0, 0.93, FLOOR, CEILING], names, **ink.font(ink.SIZE - 0.5, ink.MUTED))
         self.breaks = starts[(starts > positions[0]) & (starts <= positions[-1])] + 0.5
+
+    def _seen(self, x: Array) -> tuple[Array, float, float, tuple[str, ...]]:
+        """The values to draw, and the two ends of their scale with their labels.
+
+        Symbols stand at even steps in their sorted order, since their sizes mean nothing.
+        """
+        if isinstance(emission := self.trace.run.emission, Symbolic):
+            symbols = sorted(emission.symbols)
+            labels = symbol_names([symbols[0], symbols[-1]])
+            return np.searchsorted(symbols, x), 0, max(len(symbols) - 1, 1), labels
+        low, high = x.min(), x.max() if np.ptp(x) else x.min() + 1
+        return x, low, high, (decimal(low, 3), decimal(high, 3))
 
     @property
     def _noun(self) -> str:
@@ -93,8 +112,8 @@ class Transitions(Panel):
         self.lefts = np.arange(count) * (size + 0.35)
         cut = self.matrices(0).size < self.scene.history("transitions")[0].size
         ink.dress(self.ax, "Transitions" + " (the first few)" * cut, "to", "from")
-        names = [str(state + self.hidden) for state in range(size)]
-        every = 1 + size * count // 13
+        names = symbol_names(range(1, size + 1) if self.hidden else self.trace.run.symbols[:size])
+        every = max(1 + size * count // 13, _step(names * count))
         columns = np.add.outer(self.lefts, np.arange(size)[::every] + 0.5).ravel()
         look = ink.font(ink.SIZE - 0.5, ink.MUTED)
         self.ax.set_xticks(columns, names[::every] * count, **look)
@@ -126,7 +145,10 @@ class Emissions(Panel):
     def set_up(self) -> None:
         self.probs = self.scene.history("word_probs")[..., :MOST_SYMBOLS]
         ink.dress(self.ax, "Chance of each symbol", "symbol")
-        ink.span(self.ax.xaxis, -0.5, self.probs.shape[-1] - 0.5, margin=0, whole=True)
+        names = symbol_names(self.trace.run.symbols[:MOST_SYMBOLS])
+        look, every = ink.font(ink.SIZE - 0.5, ink.MUTED), _step(names)
+        self.ax.set_xticks(range(len(names))[::every], names[::every], **look)
+        self.ax.set_xlim(-0.5, len(names) - 0.5)
         ink.span(self.ax.yaxis, 0, self.probs.max(), margin=0.03)
 
     def draw(self, moment: Moment) -> Iterator[Artist]:

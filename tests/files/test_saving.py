@@ -9,8 +9,11 @@ import em_tutor as em
 from tests.examples import RUNS, five, threes
 from tests.models.poisson import DEATHS, PoissonMixture
 
-# Written by the first release, and kept for good: never regenerate them.
+# Each was written when its version was the newest, and is kept for good: never regenerate them.
 VERSION_1 = sorted(Path(__file__).with_name("version_1").glob("*.json"))
+VERSION_2 = sorted(Path(__file__).with_name("version_2").glob("*.json"))
+# The BIC that the code which wrote each file gave for it.
+BICS = json.loads(Path(__file__).with_name("saved_bics.json").read_text("ascii"))
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -24,17 +27,30 @@ def test_what_loads_equals_what_was_saved(name, tmp_path):
     json.loads((tmp_path / "run.json").read_text("ascii"), parse_constant=pytest.fail)
 
 
-@pytest.mark.parametrize("path", VERSION_1, ids=lambda path: path.stem)
-def test_version_1_still_opens_and_means_the_same(path):
+@pytest.mark.parametrize("path", VERSION_1 + VERSION_2, ids=lambda p: f"{p.parent.name}/{p.stem}")
+def test_every_version_still_opens_and_means_the_same(path, tmp_path):
     trace = em.load(path)
+    em.save(trace, tmp_path / "run.json")
+    assert trace.bic == em.load(tmp_path / "run.json").bic
+    assert trace.bic == pytest.approx(BICS[path.parent.name][path.stem], rel=1e-12)
     options = {"rule": trace.rule, "penalty": trace.penalty, "hold": trace.hold}
     again = em.fit(trace[0].model, trace.data, iterations=len(trace) - 1, **options)
     np.testing.assert_allclose(again.objectives, trace.objectives, rtol=1e-10)
     np.testing.assert_allclose(again[-1].responsibilities, trace[-1].responsibilities, atol=1e-8)
 
 
-def test_version_1_has_every_model_rule_and_penalty():
-    traces = list(map(em.load, VERSION_1))
+def test_version_2_keeps_symbols_and_names_that_its_data_lack():
+    traces = {path.stem: em.load(path) for path in VERSION_2}
+    assert traces["markov_mixture"].model.symbols == (10, 20, 999999)
+    assert traces["hidden_markov_symbols"].model.symbols == (2.5, -1, 7)
+    gated = traces["gated"]
+    assert gated.data.names is None and gated.model.columns == ("bought",)
+    assert gated.model.training.covariates == ("age", "income")
+
+
+@pytest.mark.parametrize("paths", [VERSION_1, VERSION_2])
+def test_each_version_has_every_model_rule_and_penalty(paths):
+    traces = list(map(em.load, paths))
     assert len({type(part) for t in traces for part in (t.model, t.rule, t.penalty) if part}) == 14
 
 
@@ -44,7 +60,7 @@ def test_version_1_has_every_model_rule_and_penalty():
         (lambda text: text[: len(text) // 2], "is damaged"),
         (lambda text: text.replace("AAAA", "AAAB", 1), "is damaged"),
         (lambda text: "[1, 2]", "not a saved trace"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2, from a newer"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3, from a newer"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(spoil, message, tmp_path):

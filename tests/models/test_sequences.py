@@ -104,6 +104,25 @@ def test_any_shape_of_sequences_gives_the_same_score(shape):
     assert model.log_likelihood(shape(days)) == approx(sum(map(model.log_likelihood, days)))
 
 
+@pytest.mark.parametrize("unnamed", [np.array, np.ndarray.tolist, pd.DataFrame])
+def test_a_tall_table_without_names_could_be_read_in_two_ways(unnamed):
+    table = em.datasets.old_faithful()
+    x = unnamed(table.to_numpy())
+    with pytest.raises(ValueError, match=r"272 × 2 .*\[x\] .*np.array\(x\)\[:, :, None\]"):
+        em.restarts(em.HiddenMarkov, x)
+    assert em.HiddenMarkov.guess([x]) == em.HiddenMarkov.guess(table)
+    assert em.HiddenMarkov.guess(np.array(x)[:, :, None]).means.shape == (2,)
+    with pytest.raises(ValueError, match="4 × 2"):
+        em.HiddenMarkov.guess(x[:4])
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (20, 100), (2000, 50)])
+def test_a_table_too_short_for_its_covariance_has_a_sequence_to_a_row(shape):
+    x = np.random.default_rng(0).normal(size=shape)
+    trace = em.fit(em.HiddenMarkov.guess(x), x, iterations=0)
+    assert_allclose(trace.data.sequences, x)
+
+
 def test_a_state_or_symbol_that_is_never_left_keeps_its_row():
     hidden = em.HiddenMarkov(*STICKY, word_probs=[[1, 0], [0, 1]])
     assert quietly(hidden, [0, 0, 0, 1], iterations=2).model.transitions[1].tolist() == [0.2, 0.8]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from em_tutor import checks
+from em_tutor.data.columns import Names, are_named, column_order, numbered
 from em_tutor.frozen import Array, Frozen
 from em_tutor.numerals import as_typed, count, listing
 from em_tutor.sparse import SparseTable
@@ -59,6 +60,10 @@ class Data(Frozen):
         return data if isinstance(data, Data) else cls(data)
 
     @property
+    def sparse(self) -> bool:
+        return isinstance(self.table, SparseTable)
+
+    @property
     def by_column(self) -> Any:
         return self.table.matrix if isinstance(self.table, SparseTable) else self.table
 
@@ -78,7 +83,7 @@ class Data(Frozen):
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The columns' names, or x, or x[0], x[1] … if they came without any."""
-        return self.names or _numbered("x", self.width)
+        return self.names or numbered("x", self.width)
 
     @cached_property
     def size(self) -> float:
@@ -150,31 +155,26 @@ class Data(Frozen):
         table = self.by_column[:, rows]
         each = {name: getattr(self, name) for name in ("tosses", "frequencies", "covariates")}
         return self.altered(
-            table=SparseTable.of(table.T) if isinstance(self.table, SparseTable) else table,
+            table=SparseTable.of(table.T) if self.sparse else table,
             lengths=lengths,
             labels=rows if self.labels is None else self.labels[rows],
             **{name: values[rows] for name, values in each.items() if values is not None},
         )
 
-    def in_order(self, names: tuple[str, ...] | None) -> Data:
-        """With its columns where a model that was fitted to `names` expects them."""
-        if not names or not self.names or names == self.names:
+    def with_columns(self, order: list[int] | None) -> Data:
+        """With its columns in another order, if one is given."""
+        if order is None:
             return self
-        places = {name: j for j, name in enumerate(self.names)}
-        if len(places) == len(names) and places.keys() == set(names):
-            table = self.by_column[[places[name] for name in names]]
-            table = SparseTable.of(table.T) if isinstance(self.table, SparseTable) else table
-            return self.altered(table=table, names=names)
-        # Columns with new names are taken in order, but a word is its name.
-        misplaced = any(places.get(name, j) != j for j, name in enumerate(names))
-        if misplaced or isinstance(self.table, SparseTable):
-            odd = next((name for name in self.names if name not in set(names)), None)
-            raise ValueError(
-                f"The data's columns{f' include {odd!r}, and' * bool(odd)} are not those that the "
-                "model was fitted to. Select model.columns; for text, give them to bag_of_words "
-                "as its vocabulary."
-            )
-        return self
+        table = self.by_column[order]
+        table = SparseTable.of(table.T) if self.sparse else table
+        return self.altered(table=table, names=tuple(self.columns[j] for j in order))
+
+    def with_covariates(self, order: list[int] | None) -> Data:
+        """With its covariates in another order, if one is given."""
+        if order is None or self.covariates is None or self.covariate_names is None:
+            return self
+        names = tuple(self.covariate_names[j] for j in order)
+        return self.altered(covariates=self.covariates[:, order], covariate_names=names)
 
     def as_sequences(self, width: int) -> Data:
         """For a sequence model of `width` columns. A table of any other width has one to a row."""
@@ -209,8 +209,9 @@ class Data(Frozen):
             self.__setstate__({"table": table, "flat": False})
             return
         if parts := _sequences(x):
-            values = np.concatenate(parts)
-            self.__setstate__({"lengths": np.array(list(map(len, parts))), "labels": None})
+            names, parts = _matched(parts, [_pandas_names(part)["names"] for part in x])
+            values, lengths = np.concatenate(parts), np.array(list(map(len, parts)))
+            self.__setstate__({"lengths": lengths, "names": names, "labels": None})
         else:
             values = checks.numbers(_unpacked(x), "x", self.place, MEND)
         _check_shape(values.shape, values)
@@ -226,7 +227,7 @@ class Data(Frozen):
                 f"covariates has shape {values.shape}, but x has {count(len(self), 'row')}. "
                 "Give one row of covariates for each."
             )
-        names = known["names"] or _numbered("covariate", values.shape[1])
+        names = known["names"] or numbered("covariate", values.shape[1])
         self.__setstate__({"covariates": values, "covariate_names": names})
 
     def _for_each_row(self, values: Array, name: str) -> Array:
@@ -270,10 +271,6 @@ def dense(data: Data) -> Array:
     return data.table
 
 
-def _numbered(name: str, width: int) -> tuple[str, ...]:
-    return (name,) if width == 1 else tuple(f"{name}[{j}]" for j in range(width))
-
-
 def _place(name: str, names: tuple[str, ...] | None, labels: Array | None) -> checks.Place:
     def place(index: tuple[int, ...]) -> str:
         if not index or (names is None and labels is None):
@@ -294,8 +291,8 @@ def _pandas_names(x: Any) -> dict[str, Any]:
     labels = np.asarray(x.index)
     if labels.dtype.kind not in "iu":
         labels = np.array([str(label) for label in x.index])
-    numbered = labels.dtype.kind != "U" and np.array_equal(labels, np.arange(len(x)))
-    return {"names": tuple(map(str, names)) or None, "labels": None if numbered else labels}
+    counting = labels.dtype.kind != "U" and np.array_equal(labels, np.arange(len(x)))
+    return {"names": tuple(map(str, names)) or None, "labels": None if counting else labels}
 
 
 def _check_alignment(x: Any, **others: Any) -> None:
@@ -338,6 +335,16 @@ def _sequences(x: Any) -> list[Array]:
                 "the same columns as the others. Mend or drop it."
             )
     return parts
+
+
+def _matched(parts: list[Array], names: list[Names | None]) -> tuple[Names | None, list[Array]]:
+    """The column names of a list of sequences, and each sequence with its columns in that order."""
+    if parts[0].ndim == 1:  # Series with different names are named for their sequences
+        return (names[0] if len(set(names)) == 1 else None), parts
+    first = next(filter(are_named, names), names[0])
+    orders = [column_order(first, own, f"The columns of x[{i}]") for i, own in enumerate(names)]
+    pairs = zip(parts, orders, strict=True)
+    return first, [part if order is None else part[:, order] for part, order in pairs]
 
 
 def _check_shape(shape: tuple[int, ...], values: Any) -> None:
