@@ -47,6 +47,29 @@ class Survey:
         return cls(start, surveyable(start, trace.data), (across, up), trace.hold)
 
     @cached_property
+    def released(self) -> tuple[str, ...]:
+        """The names in `hold` that an axis moves.
+
+        Held, each column of starts would climb a likelihood of its own, to its own maximum, and
+        the map would have no basins.
+        """
+
+        def on_an_axis(name: str) -> bool:
+            held = self.model.holding([name])
+            return any(
+                slot.array == "weights" or held[slot.array][slot.index]
+                for slot in self.plane
+                if slot.array in held
+            )
+
+        return tuple(filter(on_an_axis, self.hold))
+
+    @property
+    def still_held(self) -> tuple[str, ...]:
+        """What the runs from this plane hold."""
+        return tuple(name for name in self.hold if name not in self.released)
+
+    @cached_property
     def edges(self) -> list[tuple[float, float]]:
         rows = self.model.arrange(self.data)
         ranges = [self.model.range_of(slot, rows) for slot in self.plane]
@@ -81,7 +104,7 @@ class Survey:
 
     @cached_property
     def basins(self) -> Basins:
-        return basins(self._starts, self._tallied, self.hold)
+        return basins(self._starts, self._tallied, self.still_held)
 
 
 def surveyable(model: Model, data: Data) -> Data:

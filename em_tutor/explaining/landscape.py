@@ -54,7 +54,10 @@ def _endings(narrator: Narrator, survey: Survey) -> Working:
                 f"{shares[place]:.1%}",
             )
         )
-    more = "The lowest endings are all drawn grey." * (len(basins.endings) > MOST_ENDINGS)
-    return Working(
-        "Where the starts end", lines, f"{more} Click either map to pick a start.".strip()
-    )
+    notes = ["Click either map to pick a start."]
+    if len(basins.endings) > MOST_ENDINGS:
+        notes.insert(0, "The lowest endings are all drawn grey.")
+    if survey.released:
+        names = listing(survey.released)
+        notes.insert(0, f"What is on an axis is not held, so here EM is free to move {names}.")
+    return Working("Where the starts end", lines, " ".join(notes))

@@ -19,6 +19,7 @@ from em_tutor.explaining.timeline import Moment
 from em_tutor.plots.bounds import BoundScene, CutPanel, SplitPanel
 from em_tutor.plots.coins import Story
 from em_tutor.plots.comparison import Curves
+from em_tutor.plots.labels import fit_labels
 from em_tutor.plots.landscapes import BasinMap, Surface
 from em_tutor.plots.layouts import cast_for
 from em_tutor.plots.panel import Panel, Scene
@@ -113,7 +114,7 @@ def likelihoods(ax: Axes, runs: Mapping[str, Trace]) -> Axes:
     """The ℓ curves of several named runs."""
     scenes = {name: Scene(narrator_for(trace)) for name, trace in checked_runs(runs).items()}
     list(Curves(ax, scenes).draw(Moment.of_snapshot(max(map(len, runs.values())))))
-    return ax
+    return fit_labels(ax)
 
 
 def _draw(panel: Callable[..., Panel], ax: Axes, scene: Scene, t: int, *more: object) -> Axes:
@@ -121,4 +122,4 @@ def _draw(panel: Callable[..., Panel], ax: Axes, scene: Scene, t: int, *more: ob
     steps = len(scene.trace)
     t = checks.whole_number(t, "t", -steps, steps - 1) % steps
     list(panel(ax, scene, *more).draw(Moment.of_snapshot(t)))
-    return ax
+    return fit_labels(ax)

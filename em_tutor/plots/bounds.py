@@ -14,9 +14,10 @@ from em_tutor.explaining.bound import BoundTeller
 from em_tutor.explaining.timeline import Moment
 from em_tutor.frozen import Array
 from em_tutor.models.rows import Rows
-from em_tutor.numerals import score, superscript
+from em_tutor.numerals import superscript
 from em_tutor.plots import ink
 from em_tutor.plots.dashboard import Board
+from em_tutor.plots.lettering import brief_score
 from em_tutor.plots.panel import Panel, Scene
 from em_tutor.plots.shares import Responsibilities
 
@@ -92,13 +93,13 @@ class CutPanel(BoundPanel):
         ax, upright = self.ax, self.ax.get_xaxis_transform()
         for s, word in enumerate(("old", "new")):
             yield ink.line(ax, [s, s], [0, 0.88], ink.FAINT, 0.8, transform=upright, zorder=0)
-            text = (
-                f"{word}: θ{superscript(t + s)}\nℓ = {score(self.trace.log_likelihoods[t + s], 3)}"
-            )
+            height = brief_score(self.trace.log_likelihoods[t + s], 3)
+            text = f"{word}: θ{superscript(t + s)}\nℓ = {height}"
             yield ink.write(ax, s, -0.015, text, va="top", transform=upright, size=ink.SIZE - 0.5)
         key = [(0.03, "━ ℓ", ink.INK), (0.2, "╍ F", BOUND), (0.37, "▮ gap", GAP)]
         for x, text, shade in key + [(0.6, "┈ F before", BOUND)] * ghost:
-            yield ink.write(ax, x, 0.97, text, color=shade, ha="left", transform=ax.transAxes)
+            look: dict[str, Any] = {"color": shade, "ha": "left", "bbox": ink.PLATE}
+            yield ink.write(ax, x, 0.97, text, transform=ax.transAxes, **look)
 
 
 class SplitPanel(BoundPanel):
@@ -115,9 +116,7 @@ class SplitPanel(BoundPanel):
         ink.dress(self.ax, "ℓ = Q + entropy + gap")
         ink.span(self.ax.yaxis, min(lows, default=top - 1), top, margin=0.12)
         self.ax.set_xlim(-0.6, 3.6)
-        self.ax.set_xticks(
-            range(4), ["Q", "entropy", "gap", "ℓ"], **ink.font(ink.SIZE - 1, ink.MUTED)
-        )
+        ink.named_ticks(self.ax, range(4), ["Q", "entropy", "gap", "ℓ"], ink.SIZE - 1)
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         now, floor = self.teller.bound(moment.t, self.teller.source(moment)), self.ax.get_ylim()[0]

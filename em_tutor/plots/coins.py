@@ -13,6 +13,8 @@ from em_tutor.explaining.timeline import Moment
 from em_tutor.numerals import decimal
 from em_tutor.palette import colour
 from em_tutor.plots import ink
+from em_tutor.plots.labels import TICK_GAP, left_margin, pixels
+from em_tutor.plots.lettering import shortened
 from em_tutor.plots.panel import Panel
 
 
@@ -90,10 +92,9 @@ class Items(Panel):
         ink.span(self.ax.yaxis, 0, 1)
         ink.span(self.ax.xaxis, 0.5, len(names) + 0.5, margin=0, whole=True)
         if len(names) <= 5:
-            labels = [ink.short(name, 30 // len(names)) for name in names]
-            self.ax.set_xticks(
-                range(1, len(names) + 1), labels, **ink.font(ink.SIZE - 1, ink.MUTED)
-            )
+            room = (pixels(self.ax)[0] - left_margin(self.ax)) / len(names) - TICK_GAP - 0.1
+            labels = [shortened(name, room, names, ink.SIZE - 1) for name in names]
+            ink.named_ticks(self.ax, range(1, len(names) + 1), labels, ink.SIZE - 1)
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         probs = self.scene.history("probs")

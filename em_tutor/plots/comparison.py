@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedLocator
 
+from em_tutor.explaining.comparison import same_data
 from em_tutor.explaining.timeline import Moment
 from em_tutor.plots import ink
 from em_tutor.plots.dashboard import Board
+from em_tutor.plots.labels import left_margin, pixels
 from em_tutor.plots.layouts import cast_for
+from em_tutor.plots.lettering import BOLD, shortened
 from em_tutor.plots.panel import Panel, Scene
 from em_tutor.plots.progress import iteration_axis, zoomed_floor
 
 # Runs differ by line and marker as well, and in colours that no component has.
 RUN_COLOURS = (ink.INK, "#7a3fb0", "#c2185b", "#7a6a00", "#00707a", ink.MUTED)
 RUN_LINES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.5, 2.5)), "-")
+KEY_LINE = 15  # pixels
+MOST_SQUEEZED = 10  # times, by sharing an axis with a run on other data
 
 
 def run_look(run: int) -> dict[str, Any]:
@@ -26,7 +35,7 @@ def run_look(run: int) -> dict[str, Any]:
 
 
 class Curves(Panel):
-    """Every run's ℓ. A run that has ended stays at its last value."""
+    """Every run's ℓ. A run that has ended stays at its last value, and none shows its future."""
 
     def __init__(self, ax: Axes, scenes: Mapping[str, Scene]) -> None:
         self.scores = {name: scene.curve(0) for name, scene in scenes.items()}
@@ -39,14 +48,14 @@ class Curves(Panel):
         self.floor = min(map(zoomed_floor, every))
         top = max(scores.max() for scores in every)
         ink.span(ax.yaxis, self.floor, top, margin=0.08)
-        for scores in every:
-            ink.line(ax, self.places[: len(scores)], scores, ink.FAINT, 1)
+        ax.spines["left"].set_bounds(*ax.get_ylim())
+        ink.headroom(ax, KEY_LINE * len(every) + 2)  # the key goes above every curve
         handles = [Line2D([], [], **run_look(run)) for run in range(len(every))]
-        key = ax.legend(
-            handles, [""] * len(every), loc="best", edgecolor=ink.PAPER, facecolor=ink.PAPER
-        )
+        spacing = {"borderpad": 0, "borderaxespad": 0.1, "labelspacing": 0.2, "fontsize": ink.SIZE}
+        key = ax.legend(handles, [""] * len(every), loc="upper left", frameon=False, **spacing)
+        room = pixels(ax)[0] - left_margin(ax) - 30
         for text, name in zip(key.get_texts(), self.scores, strict=True):
-            text.set(text=ink.short(name, 18), **ink.font())
+            text.set(text=shortened(name, room, self.scores), **ink.font(of=name))
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         for run, scores in enumerate(self.scores.values()):
@@ -60,16 +69,41 @@ class Curves(Panel):
 class Column(Panel):
     """One run's own picture, which stops when that run does."""
 
-    def __init__(self, ax: Axes, scene: Scene, name: str, run: int) -> None:
+    def __init__(self, ax: Axes, scene: Scene) -> None:
         cast = cast_for(scene)
         self.inner = (cast.compact or cast.model)(ax, scene)
         super().__init__(ax, scene)
-        ink.title(ax, ink.short(name, 16), RUN_COLOURS[run])
 
     def set_up(self) -> None: ...
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         return self.inner.draw(moment.within(self.trace))
+
+
+def _share_axes(panels: Sequence[Panel]) -> None:
+    """Give panels of like things the same limits and ticks."""
+    alike = defaultdict(list)
+    for panel in panels:
+        for name in panel.scaled_axes:
+            ax = panel.ax
+            alike[name, type(panel), ax.get_title("left"), ax.get_ylabel()].append(panel)
+    for (name, *_), group in alike.items():
+        axes = [getattr(panel.ax, f"{name}axis") for panel in group]
+        limits = np.array([axis.get_view_interval() for axis in axes])
+        low, high = limits.min(), limits.max()
+        squeezed = (high - low) / np.diff(limits).min() > MOST_SQUEEZED
+        if squeezed and not same_data({str(i): p.trace for i, p in enumerate(group)}):
+            continue
+        widest = axes[int(np.diff(limits).argmax())]
+        if tuple(widest.get_view_interval()) != (low, high):
+            ink.span(widest, low, high, margin=0)
+        side = {"x": "bottom", "y": "left"}[name]
+        for axis in axes:
+            axis.axes.set(**{f"{name}lim": (low, high)})
+            axis.set_major_locator(FixedLocator(widest.get_majorticklocs()))
+            axis.set_major_formatter(widest.get_major_formatter())
+            if bounds := widest.axes.spines[side].get_bounds():
+                axis.axes.spines[side].set_bounds(*bounds)
 
 
 def comparison_board(scenes: Mapping[str, Scene]) -> Board:
@@ -78,12 +112,17 @@ def comparison_board(scenes: Mapping[str, Scene]) -> Board:
     )
     rows = -(-len(scenes) // columns)
     board = Board((850, 260 if rows == 1 else 350))
-    for run, (name, scene) in enumerate(scenes.items()):
+    longest, runs = max(len(scene.trace) for scene in scenes.values()), []
+    for run, scene in enumerate(scenes.values()):
         row, column = divmod(run, columns)
         across = (edge * column / columns, edge * (column + 1) / columns)
         cell = board.cell(across, (row / rows, (row + 1) / rows))
-        board.panels.append(Column(cell, scene, name, run))
-    board.panels.append(Curves(board.cell((edge, 1), (0, 1)), scenes))
+        runs.append(Column(cell, replace(scene, longest=longest)))
+    _share_axes([panel.inner for panel in runs])
+    for run, (name, panel) in enumerate(zip(scenes, runs, strict=True)):
+        room = (pixels(panel.ax)[0] - 10) / BOLD
+        ink.title(panel.ax, shortened(name, room, scenes, ink.SIZE + 0.5), RUN_COLOURS[run])
+    board.panels = [*runs, Curves(board.cell((edge, 1), (0, 1)), scenes)]
     board.make_room()
     board.key(max((scene.narrator.names for scene in scenes.values()), key=len))
     return board

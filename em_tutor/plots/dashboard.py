@@ -15,7 +15,8 @@ from matplotlib.transforms import Affine2D
 
 from em_tutor.explaining.timeline import Moment
 from em_tutor.palette import colour
-from em_tutor.plots import ink
+from em_tutor.plots import ink, lettering
+from em_tutor.plots.labels import NO_AXIS, OVERHANG, fit_labels, left_margin
 from em_tutor.plots.layouts import cast_for
 from em_tutor.plots.panel import Panel, Scene
 from em_tutor.plots.progress import tries
@@ -40,40 +41,44 @@ class Board:
         room = 1 - self.key_height / height
         floor = room * (1 - bottom) + FOOT_HEIGHT / height
         tall = room * (bottom - top) - (TITLE_HEIGHT + FOOT_HEIGHT) / height
-        return self.figure.add_axes((left, floor, right - left - 10 / width, tall))
+        return self.figure.add_axes((left, floor, right - left - OVERHANG / width, tall))
 
     def make_room(self) -> None:
         """Move each panel's left edge in, to fit its labels. A layout engine takes far longer."""
         for ax in self.figure.axes:
             left, bottom, width, height = ax.get_position(original=True).bounds
-            margin = (ink.label_width(ax) if ax.axison else 8) / self.size[0]
-            foot = 0 if ax.axison else (FOOT_HEIGHT - 6) / self.size[1]
+            margin = left_margin(ax) / self.size[0]
+            foot = 0 if ax.axison else NO_AXIS / self.size[1]
             ax.set_position((left + margin, bottom - foot, width - margin, height + foot))
+            fit_labels(ax)
 
     def key(self, names: Sequence[str]) -> None:
         """Each component's colour, hatching and marker, in a row along the top."""
         (width, height), figure = self.size, self.figure
         pixels = Affine2D().translate(0, height - KEY_HEIGHT).scale(1 / 96) + figure.dpi_scale_trans
-        labels = [ink.short(name, 22) for name in names[:16]]
-        if sum(map(ink.width, labels)) + 46 * len(labels) > width:
+        labels = [lettering.shortened(name, 150, names) for name in names[:16]]
+        if sum(map(lettering.width, labels)) + 46 * len(labels) > width:
             labels = [labels[0], *(label.split()[-1] for label in labels[1:])]
         x = 8.0
         for k, label in enumerate(labels):
-            if x + 32 + 44 * (k < len(names) - 1) + ink.width(label) > width:
-                figure.text(x, 9, f"+{len(names) - k}", transform=pixels, **ink.font(va="center"))
+            if x + 32 + 44 * (k < len(names) - 1) + lettering.width(label) > width:
+                rest = f"+{len(names) - k}"
+                figure.text(x, 9, rest, transform=pixels, **ink.font(of=rest, va="center"))
                 break
             dot: dict[str, Any] = {"marker": ink.marker(k), "markersize": 6, "color": colour(k)}
             figure.add_artist(Rectangle((x, 3), 14, 13, transform=pixels, **ink.filling(k)))
             figure.add_artist(Line2D([x + 22], [9.5], transform=pixels, **dot))
-            figure.text(x + 30, 9, label, transform=pixels, **ink.font(va="center"))
-            x += 44 + ink.width(label)
+            figure.text(x + 30, 9, label, transform=pixels, **ink.font(of=label, va="center"))
+            x += 44 + lettering.width(label)
 
     def caption(self, title: str, text: str) -> Iterator[Artist]:
         """For a picture that has no page around it."""
-        yield self.figure.text(0.014, 0.5, title, **ink.font(va="center", fontweight="bold"))
-        left = (ink.width(title) * 1.15 + 20) / self.size[0]
+        yield self.figure.text(
+            0.014, 0.5, title, **ink.font(of=title, va="center", fontweight="bold")
+        )
+        left = (lettering.width(title) * lettering.BOLD + 20) / self.size[0]
         lines = textwrap.wrap(text, int((1 - left) * self.size[0] / 7), max_lines=3)
-        yield self.figure.text(left, 0.5, "\n".join(lines), **ink.font(va="center"))
+        yield self.figure.text(left, 0.5, "\n".join(lines), **ink.font(of=text, va="center"))
 
     def locate(self, across: float, down: float) -> tuple[int, float, float] | None:
         """The panel, and the values on its axes, at a point given as shares of the picture."""

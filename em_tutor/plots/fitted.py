@@ -14,16 +14,17 @@ from em_tutor.frozen import Array
 from em_tutor.models.rows import Rows
 from em_tutor.palette import colour
 from em_tutor.plots import ink
+from em_tutor.plots.histograms import MOST_BINS, bin_edges
 from em_tutor.plots.panel import Panel
 
 GRID = 300  # points along a curve
-MOST_BINS = 60
 FEWEST_BINNED = 20  # observations; fewer are clearer as dots alone
 MOST_TOSS_KINDS = 50
 
 
 class Fitted(Panel):
     grid: Array
+    scaled_axes = "y"
     marked = False  # a marker at every point of the grid, not only at the peak
 
     @abstractmethod
@@ -53,16 +54,21 @@ class Counts(Fitted):
         if rows.tosses is not None:
             low, high = (0, rows.tosses.max()) if rows.tosses.max() <= 30 else (low, high)
             self.rounds = _toss_kinds(rows.tosses, rows.counts)
-        self.grid = np.unique(np.linspace(low, high, GRID).round())
+        # The values seen are among them, so that no narrow peak falls between two points.
+        values = np.unique(rows.x[0])
+        self.grid = np.union1d(
+            np.linspace(low, high, GRID).round(), values[:: 1 + len(values) // GRID]
+        )
         self.marked = len(self.grid) <= 31
         width = -(-(high - low + 1) // MOST_BINS)  # whole numbers to a bar
-        edges = np.arange(low - 0.5, high + width, width)
-        seen = np.histogram(rows.x[0], edges, weights=rows.frequencies)[0] / width
-        ink.dress(self.ax, "Seen (bars) and expected", self.scene.narrator.quantity)
+        edges = np.append(np.arange(low, high + 1, width), high + 1) - 0.5
+        seen = np.histogram(rows.x[0], edges, weights=rows.frequencies)[0] / np.diff(edges)
+        unit = "rows per value" if width > 1 else ""
+        ink.dress(self.ax, "Seen (bars) and expected", self.scene.narrator.quantity, unit)
         ink.span(self.ax.xaxis, edges[0], edges[-1], margin=0.01, whole=True)
         top = max(seen.max(), self.heights(len(self.trace) - 1)[1].sum(axis=0).max())
         ink.span(self.ax.yaxis, 0, min(top, 2 * seen.max()) * 1.15, margin=0)
-        gap = 0.08 * width
+        gap = 0.08 * np.diff(edges)
         ink.bars(self.ax, edges[:-1] + gap, edges[1:] - gap, 0, seen, facecolor=ink.FAINT)
 
     def heights(self, t: int) -> tuple[Array, Array]:
@@ -95,23 +101,22 @@ class Density(Fitted):
         x = rows.x[0]
         low, high = self.extent()
         self.grid = np.linspace(low, high, GRID)
-        edges = _bin_edges(scene.sample.x[0], x.min(), x.max(), len(rows))
+        edges = bin_edges(scene.sample.x[0], scene.sample.counts, x.min(), x.max(), rows.size)
         seen = np.histogram(x, edges, weights=rows.frequencies, density=True)[0]
         ink.dress(ax, "Data and fitted density", self.trace.data.columns[0])
-        ink.span(ax.xaxis, low, high, margin=0)
+        ink.span(ax.xaxis, min(low, edges[0]), max(high, edges[-1]), margin=0.02)
         peak = self.heights(len(self.trace) - 1)[1].sum(axis=0).max()
-        self.top = min(max(seen.max(), peak), 3 * seen.max()) * 1.12
+        top = min(max(seen.max(), peak), 3 * seen.max()) * 1.12
         if rows.size < FEWEST_BINNED:
-            self.top = min(max(peak, self.heights(0)[1].sum(axis=0).max()), 3 * seen.max()) * 1.12
-        ink.span(ax.yaxis, 0, self.top, margin=0)
-        ax.set_ylim(-0.16 * self.top, self.top)
-        ax.spines["left"].set_bounds(0, self.top)
+            top = min(max(peak, self.heights(0)[1].sum(axis=0).max()), 3 * seen.max()) * 1.12
+        ink.span(ax.yaxis, 0, top, margin=0)
+        ax.set_ylim(-0.16 * top, top)
+        ax.spines["left"].set_bounds(0, top)
         look: dict[str, Any] = {"facecolor": ink.FAINT, "edgecolor": ink.PAPER, "linewidth": 0.5}
         if rows.size >= FEWEST_BINNED:
             ink.bars(ax, edges[:-1], edges[1:], 0, seen, **look)
-        ink.write(ax, 1, 0.97, scene.sample_note, **ink.NOTE, transform=ax.transAxes)
         jitter = np.random.default_rng(0).uniform(-0.05, 0.05, len(scene.sample))
-        self.depths = self.top * (-0.08 + jitter * (len(scene.sample) > 20))
+        self.depths = -0.08 + jitter * (len(scene.sample) > 20)  # as shares of the top
 
     def extent(self) -> tuple[float, float]:
         return self.scene.rows.x[0].min(), self.scene.rows.x[0].max()
@@ -127,23 +132,8 @@ class Density(Fitted):
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         yield from super().draw(moment)
-        sample = self.scene.sample
-        yield from ink.points(self.ax, sample.x[0], self.depths, self.scene.shares(moment, sample))
+        ax, sample, top = self.ax, self.scene.sample, self.ax.get_ylim()[1]
+        yield from ink.points(ax, sample.x[0], self.depths * top, self.scene.shares(moment, sample))
+        yield from ink.note(ax, 0.97, self.scene.sample_note)
         if (i := self.scene.selected) is not None:
-            yield ink.ring(self.ax, self.scene.narrator.rows.x[0, i], -0.08 * self.top)
-
-
-def _bin_edges(sample: Array, low: float, high: float, rows: int) -> Array:
-    """Bins a whole number of recording units wide, so that rounded data do not make a comb."""
-    bins = int(np.clip(2 * rows ** (1 / 3), 12, MOST_BINS))
-    width = (high - low) / bins or 1.0
-    values, repeats = np.unique(sample, return_counts=True)
-    common = values[repeats >= repeats.max() / 3]
-    unit = float(np.median(np.diff(common))) if len(common) > 2 else width
-    if width / 8 < unit < 2 * width:
-        width = unit * max(round(width / unit), 1)
-    else:
-        unit = width
-    anchor = values[repeats.argmax()] - unit / 2
-    first = anchor - np.ceil((anchor - low) / width) * width
-    return first + width * np.arange((high - first) // width + 2)
+            yield ink.ring(ax, self.scene.narrator.rows.x[0, i], -0.08 * top)

@@ -13,6 +13,8 @@ from em_tutor.frozen import Array
 from em_tutor.models.rows import Rows
 from em_tutor.palette import colour
 from em_tutor.plots import ink
+from em_tutor.plots.labels import pixels
+from em_tutor.plots.lettering import shortened, width
 from em_tutor.plots.panel import Panel
 
 GRID = 120
@@ -28,15 +30,19 @@ class GateCurve(Panel):
         along = np.tile(scene.rows.total(covariates)[:, None] / scene.rows.size, GRID)
         along[self.column] = self.grid
         self.along = Rows(np.zeros((1, GRID)), covariates=along)
-        name = ink.short((self.trace.data.covariate_names or ())[self.column], 14)
-        name += ", the rest at their means" * (len(covariates) > 1)
+        names = self.trace.data.covariate_names or ()
+        label = "{}, others at means" if len(names) > 1 else "{}"
+        room = pixels(self.ax)[0] - 40 - width(label.format(""))
+        name = label.format(shortened(names[self.column], max(room, 50), names))
         ink.dress(self.ax, "The gate (lines) and γ(1) (dots)", name, "weight")
         ink.span(self.ax.xaxis, self.grid[0], self.grid[-1], margin=0.03)
         ink.span(self.ax.yaxis, 0, 1, margin=0.04)
-        ink.write(self.ax, 1, 0.5, scene.sample_note, **ink.NOTE, transform=self.ax.transAxes)
+        if scene.sample_note:
+            ink.headroom(self.ax, 12)
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         ax, sample = self.ax, self.scene.sample
+        yield from ink.note(ax, 0.97, self.scene.sample_note)
         if (shares := self.scene.shares(moment, sample)) is not None:
             yield from ink.points(
                 ax, cast(Array, sample.covariates)[self.column], shares[0], shares, 0.45

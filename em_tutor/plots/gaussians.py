@@ -10,12 +10,12 @@ from matplotlib.artist import Artist
 
 from em_tutor.explaining.timeline import Moment
 from em_tutor.frozen import Array
-from em_tutor.numerals import decimal
 from em_tutor.palette import colour
 from em_tutor.plots import ink
 from em_tutor.plots.fitted import Density
+from em_tutor.plots.lettering import numeral
 from em_tutor.plots.panel import Panel, Scene
-from em_tutor.plots.progress import MOST_PATHS, Paths, Series
+from em_tutor.plots.progress import Paths, Series
 
 ANGLES = np.linspace(0, 2 * np.pi, 73)
 CIRCLE = np.array([np.cos(ANGLES), np.sin(ANGLES)])
@@ -42,14 +42,16 @@ class Bells(Density):
 class Scatter(Panel):
     """Two columns, each point blended by γ, with each mean's trail and its 1σ and 2σ ellipses."""
 
+    scaled_axes = "xy"
+
     def set_up(self) -> None:
         ax, scene = self.ax, self.scene
         self.pair = list(scene.columns)
-        names = [self.trace.data.columns[j] for j in self.pair]
-        ink.dress(ax, "Data, with 1σ and 2σ ellipses", *names)
+        names = self.trace.data.columns
+        ink.dress(ax, "Data, with 1σ and 2σ ellipses")
+        ink.name_axes(ax, names[self.pair[0]], names[self.pair[1]], names)
         for axis, column in zip((ax.xaxis, ax.yaxis), self.pair, strict=True):
             ink.span(axis, *extent(scene, column), margin=0)
-        ink.write(ax, 1, 0.97, scene.sample_note, **ink.NOTE, transform=ax.transAxes)
 
     def _ellipse(self, t: int, k: int, sigmas: float, **style: Any) -> Artist:
         covariance = self.scene.history("covariances")[t, k][np.ix_(self.pair, self.pair)]
@@ -71,6 +73,7 @@ class Scatter(Panel):
             yield self._ellipse(t, k, 2, width=1.5)
             yield ink.line(ax, x, y, ink.INK, 1, zorder=4)
             yield ink.dot(ax, x[-1], y[-1], k, mec=ink.INK, clip_on=True)
+        yield from ink.note(ax, 0.97, scene.sample_note)
         if scene.selected is not None:
             yield ink.ring(ax, *scene.narrator.rows.x[self.pair, scene.selected])
 
@@ -81,20 +84,20 @@ class MeanPaths(Paths):
     title = "Means ± σ"
 
     def chosen(self) -> list[Series]:
-        components = range(min(self.scene.k, MOST_PATHS))
+        components = range(min(self.scene.k, self.capacity))
         return [self.series(self.trace.model.slot("means", (k, 0))) for k in components]
 
     def limits(self, paths: Array) -> tuple[float, float]:
         low, high = extent(self.scene, 0)
         return min(low, paths.min()), max(high, paths.max())
 
-    def label(self, series: Series, t: int) -> str:
-        if self.scene.k > 3:
-            return super().label(series, t)
+    def reading(self, series: Series, t: int) -> str:
+        if 2 * self.scene.k > min(self.capacity, 6):
+            return super().reading(series, t)
         k = series.component
         sigma = np.sqrt(self.scene.history("covariances")[t, k, 0, 0])
         weight = self.scene.history("weights")[t, k]
-        return f"{super().label(series, t)}\nσ {decimal(sigma, 3)}, w {weight:.2f}"
+        return f"{super().reading(series, t)}\nσ {numeral(sigma, 3)}, w {weight:.2f}"
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         so_far = slice(moment.t + 1)

@@ -3,73 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from em_tutor.frozen import Array
-from em_tutor.numerals import decimal
 from em_tutor.palette import colour
+from em_tutor.plots import labels
+from em_tutor.plots.labels import TICK_SIZE
+from em_tutor.plots.lettering import SIZE, families, numerals, shortened
 
 INK, MUTED, FAINT, PAPER = "#1f2328", "#5c636b", "#c9ced4", "#ffffff"
 BLANK = "#eceef1"  # what is not known yet
-SIZE = 9.0  # points
-NOTE: dict[str, Any] = {"size": SIZE - 1.5, "color": MUTED, "ha": "right"}
+PLATE = {"facecolor": PAPER, "linewidth": 0, "boxstyle": "round,pad=0.13"}  # goes under text
 # So that colour is never the only cue:
 MARKERS = "os^Dv<>P"
 HATCHES = ("", "///", "...", "\\\\\\", "xxx", "---", "|||", "+++")
-CJK_FONTS = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Source Han Sans SC",
-    "Microsoft YaHei",
-    "PingFang SC",
-    "Hiragino Sans GB",
-    "WenQuanYi Zen Hei",
-    "SimHei",
-    "Malgun Gothic",
-    "Arial Unicode MS",
-)
 
 
-@cache
-def families() -> list[str]:
-    """matplotlib's own font, then one that has Chinese, if the system does."""
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    return ["DejaVu Sans", *[name for name in CJK_FONTS if name in installed][:1]]
-
-
-def font(size: float = SIZE, color: Any = INK, **more: Any) -> dict[str, Any]:
-    """Text properties. A $ in a column's name is a dollar, not the start of a formula."""
+def font(
+    size: float = SIZE, color: Any = INK, of: str | None = None, **more: Any
+) -> dict[str, Any]:
+    """Properties `of` a text. A $ in a column's name is a dollar, not the start of a formula."""
     plain: dict[str, Any] = {"parse_math": False, "usetex": False}
-    return {"fontfamily": families(), "fontsize": size, "color": color} | plain | more
-
-
-def short(name: str, most: int = 26) -> str:
-    name = " ".join(name.split())
-    return name if len(name) <= most else f"{name[: most - 1]}…"
-
-
-def width(text: str) -> float:
-    """In CSS pixels."""
-    face = font_manager.FontProperties(family=families(), size=SIZE)
-    return text_to_path.get_text_width_height_descent(text, face, ismath=False)[0] * 96 / 72
-
-
-def label_width(ax: Axes) -> float:
-    """The room that the y axis needs for its ticks and label."""
-    labels = ax.yaxis.get_major_formatter().format_ticks(list(ax.yaxis.get_majorticklocs()))
-    return 12 + 0.95 * width(max(labels, key=len, default="0")) + 17 * bool(ax.get_ylabel())
+    return {"fontfamily": families(of), "fontsize": size, "color": color} | plain | more
 
 
 def _variation(component: int) -> int:
@@ -99,18 +63,26 @@ def blend(responsibilities: Array) -> Array:
 
 
 def title(ax: Axes, text: str, shade: str = INK) -> None:
-    ax.set_title(text, loc="left", pad=7, y=1, **font(SIZE + 0.5, shade, fontweight="bold"))
+    look = font(SIZE + 0.5, shade, text, fontweight="bold", gid="title")
+    ax.set_title(text, loc="left", pad=7, y=1, **look)
 
 
 def dress(ax: Axes, heading: str, xlabel: str = "", ylabel: str = "") -> None:
     ax.set_facecolor(PAPER)
     ax.grid(False)
     title(ax, heading)
-    ax.set_xlabel(short(xlabel, 38), labelpad=2, **font(color=MUTED))
-    ax.set_ylabel(short(ylabel), labelpad=3, **font(color=MUTED))
+    ax.set_xlabel(xlabel, labelpad=2, **font(color=MUTED, of=xlabel))
+    ax.set_ylabel(ylabel, labelpad=3, **font(color=MUTED, of=ylabel))
     for side, spine in ax.spines.items():
         spine.set(visible=side in ("left", "bottom"), color=MUTED, linewidth=0.7)
-    ax.tick_params(length=2.5, width=0.7, pad=2, colors=MUTED, labelsize=SIZE - 0.5)
+    ax.tick_params(length=2.5, width=0.7, pad=2, colors=MUTED, labelsize=TICK_SIZE)
+
+
+def name_axes(ax: Axes, across: str, up: str, among: Sequence[str]) -> None:
+    """Label the axes with two of many names, so that even cut short they say which."""
+    wide, tall = labels.pixels(ax)
+    ax.set_xlabel(shortened(across, wide - 45, among), **font(color=MUTED, of=across))
+    ax.set_ylabel(shortened(up, tall + 30, among), **font(color=MUTED, of=up))
 
 
 def span(axis: Any, low: float, high: float, margin: float = 0.05, whole: bool = False) -> None:
@@ -120,7 +92,9 @@ def span(axis: Any, low: float, high: float, margin: float = 0.05, whole: bool =
     limits = (low - pad, high + pad)
     (axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim)(limits)
     digits = int(np.clip(3 + np.log10(1 + max(abs(low), abs(high)) / room), 4, 15))
-    bins = 4 if digits < 7 or axis is axis.axes.yaxis else 2
+    bins = 4 if digits < 7 else 2
+    if axis is axis.axes.yaxis:
+        bins = 4 if labels.pixels(axis.axes)[1] > 90 else 3
     values = MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10], integer=whole).tick_values(*limits)
     shown = [v * (abs(v) > 1e-9 * room) for v in values if limits[0] <= v <= limits[1]]
     ticks(axis, shown, digits)
@@ -129,12 +103,32 @@ def span(axis: Any, low: float, high: float, margin: float = 0.05, whole: bool =
 def ticks(axis: Any, values: Sequence[float], digits: int = 6) -> None:
     axis.set_major_locator(FixedLocator(values))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: decimal(value, digits)))
+    names = dict(zip(values, numerals(values, digits), strict=True))
+    axis.set_major_formatter(
+        FuncFormatter(lambda value, _: names.get(value) or numerals([value], digits)[0])
+    )
+
+
+def named_ticks(ax: Axes, places: Any, names: Sequence[str], size: float = TICK_SIZE) -> None:
+    ax.set_xticks(places, names, **font(size, MUTED, "".join(names)))
 
 
 def write(ax: Axes, x: float, y: float, text: str, **style: Any) -> Text:
     plain: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 9}
-    return ax.text(x, y, text, **font(**plain | style))
+    return ax.text(x, y, text, **font(of=text, **plain | style))
+
+
+def note(ax: Axes, height: float, text: str) -> Iterator[Artist]:
+    """Small print at the right, if there is any. Drawn with each frame, it is never crossed out."""
+    if text:
+        look: dict[str, Any] = {"size": SIZE - 1.5, "color": MUTED, "ha": "right", "bbox": PLATE}
+        yield write(ax, 1, height, text, transform=ax.transAxes, **look)
+
+
+def headroom(ax: Axes, pixels: float) -> None:
+    """Keep this much at the top free for text, above all that the y axis has to show."""
+    low, high = ax.get_ylim()
+    ax.set_ylim(low, low + (high - low) / max(1 - pixels / labels.pixels(ax)[1], 0.4))
 
 
 def line(ax: Axes, x: Any, y: Any, color: Any, width: float = 1.6, **style: Any) -> Artist:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from scipy import ndimage
 from em_tutor.engine.survey import GRID, Survey
 from em_tutor.explaining.landscape import MOST_ENDINGS, letter
 from em_tutor.explaining.timeline import Moment
-from em_tutor.numerals import score
 from em_tutor.plots import ink
 from em_tutor.plots.dashboard import Board
+from em_tutor.plots.lettering import brief_score
 from em_tutor.plots.panel import Panel, Scene
 from em_tutor.plots.progress import Likelihood
 
@@ -25,6 +26,7 @@ BASINS = ("#bbcc33", "#ffaabb", "#99ddff", "#eedd88", "#44bb99", "#ee8866", "#77
 GREYS = {"collapsed": "#8d939a", "empty": "#b9bec4", "invalid": ink.PAPER}
 HEIGHTS = LinearSegmentedColormap.from_list("heights", ["#ffffff", "#dfd3ee", "#8a5cc0"])
 CONTOURS = 12
+MOST_RIVALS = 200  # parameters that an axis's shortened name is told apart from
 
 
 class Plane(Panel):
@@ -33,7 +35,11 @@ class Plane(Panel):
         super().__init__(ax, scene)
 
     def dress(self, title: str) -> None:
-        ink.dress(self.ax, title, *map(self.scene.narrator.symbol, self.survey.plane))
+        narrator = self.scene.narrator
+        across, up = map(narrator.symbol, self.survey.plane)
+        others = map(narrator.symbol, islice(narrator.slots(), MOST_RIVALS))
+        ink.dress(self.ax, title)
+        ink.name_axes(self.ax, across, up, [across, up, *others])
         for axis, (low, high) in zip(
             (self.ax.xaxis, self.ax.yaxis), self.survey.edges, strict=True
         ):
@@ -63,7 +69,9 @@ class Surface(Plane):
             shades = HEIGHTS(np.linspace(0, 1, len(levels) - 1))
             x, y = self.survey.grid
             self.ax.contourf(x, y, surface, levels, colors=shades)
-        self.dress(f"Surface: top ℓ = {score(surface.max(), 2)}" if surface.count() else "Surface")
+        self.dress(
+            f"Surface: top ℓ = {brief_score(surface.max(), 2)}" if surface.count() else "Surface"
+        )
 
 
 class BasinMap(Plane):
@@ -89,7 +97,9 @@ class BasinMap(Plane):
                 taken[max(row - 9, 0) : row + 10, max(column - 7, 0) : column + 8] = True
                 x, y = self.survey.grid[0][column], self.survey.grid[1][row]
                 ink.write(self.ax, x, y, letter(place), size=ink.SIZE + 2, fontweight="bold")
-        self.dress("Where each start ends")
+        self.dress(
+            "Endings, with the axes not held" if self.survey.released else "Where each start ends"
+        )
 
 
 def landscape_board(scene: Scene, survey: Survey) -> Board:

@@ -30,6 +30,7 @@ class Scene:
     selected: int | None = None  # a row to point out
     ghost: Trace | None = None  # an earlier run, to be drawn faintly behind this one
     spoilers: bool = True  # whether ℓ's curve shows faintly where it is going
+    longest: int = 0  # the snapshots of the longest run that is drawn beside this one
 
     def __post_init__(self) -> None:
         self.trace = self.narrator.trace
@@ -63,7 +64,7 @@ class Scene:
     @property
     def steps(self) -> int:
         """How many iterations an axis needs room for."""
-        return max(len(self.trace), len(self.ghost or ())) - 1
+        return max(len(self.trace), len(self.ghost or ()), self.longest) - 1
 
     def curve(self, which: int) -> Array:
         """ℓ (0) or the objective (1) at every snapshot, for drawing.
@@ -89,6 +90,8 @@ class Scene:
 
 
 class Panel(ABC):
+    scaled_axes = ""  # "x", "y" or both: those whose limits depend on the run
+
     def __init__(self, ax: Axes, scene: Scene) -> None:
         self.ax, self.scene, self.trace = ax, scene, scene.trace
         self.set_up()

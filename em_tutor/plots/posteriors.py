@@ -13,11 +13,13 @@ from em_tutor.frozen import Array
 from em_tutor.palette import colour
 from em_tutor.plots import ink
 from em_tutor.plots.panel import Panel
-from em_tutor.plots.progress import MOST_PATHS, Paths, Series
+from em_tutor.plots.progress import Paths, Series
 
 
 class Posteriors(Panel):
     """Each coin's Beta distribution, with its 95% credible interval underneath."""
+
+    scaled_axes = "y"
 
     def densities(self, t: int) -> tuple[Array, Array]:
         model = self.trace[t].model
@@ -29,12 +31,12 @@ class Posteriors(Panel):
 
     def set_up(self) -> None:
         p, last = self.densities(len(self.trace) - 1)
-        self.top = 1.15 * last[:, (p > 0.002) & (p < 0.998)].max(initial=1)
+        top = 1.15 * last[:, (p > 0.002) & (p < 0.998)].max(initial=1)
         ink.dress(self.ax, "Posteriors, with 95% intervals", "chance of heads")
         ink.span(self.ax.xaxis, 0, 1, margin=0.02)
-        ink.span(self.ax.yaxis, 0, self.top, margin=0)
-        self.ax.set_ylim(-0.22 * self.top, self.top)
-        self.ax.spines["left"].set_bounds(0, self.top)
+        ink.span(self.ax.yaxis, 0, top, margin=0)
+        self.ax.set_ylim(-0.22 * top, top)
+        self.ax.spines["left"].set_bounds(0, top)
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         ax, model, (p, now) = self.ax, self.trace[moment.t].model, self.densities(moment.t)
@@ -44,16 +46,16 @@ class Posteriors(Panel):
                 yield ink.line(ax, old_p, before[k], ink.tint(k, 0.6), 1, linestyle=(0, (2, 1.5)))
             yield ink.band(ax, p, 0 * p, now[k], facecolor=colour(k), alpha=0.15)
             yield ink.line(ax, p, now[k], colour(k))
-            depth = -0.22 * self.top * (k + 1) / (model.k + 1)
+            depth = ax.get_ylim()[0] * (k + 1) / (model.k + 1)
             yield ink.line(ax, interval, [depth] * 2, colour(k), 2)
             yield ink.dot(ax, model.probs[k], depth, k, markersize=5)
 
 
 class PosteriorMeans(Paths):
     def chosen(self) -> list[Series]:
-        self.title = "Posterior means" if 2 * self.scene.k <= MOST_PATHS else "Mean weights"
-        run, components = self.trace.run, range(min(self.scene.k, MOST_PATHS))
+        self.title = "Posterior means" if 2 * self.scene.k <= self.capacity else "Mean weights"
+        run, components = self.trace.run, range(min(self.scene.k, self.capacity))
         tags = [self.scene.narrator.weight_symbol(k)[1:] for k in components]
         weights = [Series(f"w{tags[k]}", k, run.weights[:, k], dashed=True) for k in components]
         probs = [Series(f"p{tags[k]}", k, run.probs[:, k]) for k in components]
-        return weights + probs if len(weights + probs) <= MOST_PATHS else weights
+        return weights + probs if len(weights + probs) <= self.capacity else weights

@@ -14,15 +14,18 @@ from em_tutor import checks
 from em_tutor.explaining.timeline import Moment
 from em_tutor.frozen import Array
 from em_tutor.models.parameters import Slot
-from em_tutor.numerals import decimal, score
 from em_tutor.palette import colour
 from em_tutor.plots import ink
+from em_tutor.plots.labels import left_margin, pixels
+from em_tutor.plots.lettering import brief_score, numeral, shortened, width
 from em_tutor.plots.panel import Panel
 
 MOST_DOTS = 30  # a longer run is a bare line
 CRAWL = 1000  # iterations, beyond which the slow part of a climb is its story
 LONG_CRAWL = 1000
 MOST_PATHS = 8
+LABEL_HEIGHT = 14  # pixels
+MOST_FOR_LABELS = 0.62  # the share of a panel's width beyond which symbols are cut
 GHOST: dict[str, Any] = {"width": 1.1, "linestyle": (0, (1, 1.5)), "zorder": 1.5}
 
 
@@ -37,12 +40,13 @@ def iteration_axis(ax: Axes, steps: int, right: float = 1.05) -> Array:
         marked = t[:: next(every for every in (1, 2, 5, 10) if steps <= 4 * every)]
     else:
         places, label = np.log1p(t) / np.log1p(steps), "iteration (log scale)"
-        marked = np.array([0, *10 ** np.arange(1, len(str(steps)))])
+        powers = 10 ** np.arange(1, len(str(steps)))
+        marked = np.array([0, *powers] if steps >= 100 else [0, 3, 10, 30])
     names = [f"{mark // 1000}k" if mark >= 1000 else str(mark) for mark in marked]
-    ax.set_xticks(places[marked], names, **ink.font(ink.SIZE - 0.5, ink.MUTED))
+    ink.named_ticks(ax, places[marked], names)
     ax.set_xlim(-0.07, right)
     ax.spines["bottom"].set_bounds(-0.07, 1.05)
-    ax.set_xlabel(label, x=0.57 / (right + 0.07), labelpad=2, **ink.font(color=ink.MUTED))
+    ax.set_xlabel(label, x=0.57 / (right + 0.07), labelpad=2, **ink.font(color=ink.MUTED, of=label))
     return places
 
 
@@ -62,15 +66,17 @@ class Likelihood(Panel):
         ink.dress(ax, self.trace.goal.title)
         self.places = iteration_axis(ax, self.scene.steps)
         self.floor, top = zoomed_floor(self.scores), self.scores.max()
+        self.has_ghost = False
         if (ghost := self.scene.ghost) and ghost.data is self.trace.data:  # or ℓ is not comparable
             self.floor, top = (
                 min(self.floor, ghost.objectives[-1]),
                 max(top, ghost.objectives.max()),
             )
             ink.line(ax, self.places[: len(ghost)], ghost.objectives, ink.MUTED, **GHOST)
-            ink.write(ax, 1, 0.08, "┈ previous run", **ink.NOTE, transform=ax.transAxes)
+            self.has_ghost = True
         top = top if top - self.floor > 1e-9 * (1 + abs(top)) else self.floor
-        ink.span(ax.yaxis, self.floor, top + 0.24 * (top - self.floor), margin=0.08)
+        ink.span(ax.yaxis, self.floor, top, margin=0.08)
+        ink.headroom(ax, 14)
         if self.scene.spoilers:
             self._curve(len(self.scores) - 1, ink.FAINT)
 
@@ -90,10 +96,13 @@ class Likelihood(Panel):
         look: dict[str, Any] = {"marker": "v" if below else "o", "markersize": 8, "mec": ink.PAPER}
         yield ink.line(ax, self.places[t], max(value, self.floor), ink.INK, zorder=6, **look)
         symbol = self.trace.goal.symbol
-        text = f"{symbol} = " * (len(symbol) < 5) + score(value, 4 if abs(value) < 1e5 else 2)
+        text = brief_score(value, 4)
+        text = f"{symbol} = {text}" if len(symbol) < 5 else text
         yield ink.write(ax, 0.04, 1, text, ha="left", va="top", transform=ax.transAxes)
         if below:
-            yield ink.write(ax, 1, 0.22, "▼ off the scale", **ink.NOTE, transform=ax.transAxes)
+            yield from ink.note(ax, 0.26, "▼ off the scale")
+        if self.has_ghost:
+            yield from ink.note(ax, 0.1, "┈ previous run")
 
 
 class Series(NamedTuple):
@@ -108,6 +117,12 @@ class Paths(Panel):
     """Parameters against the iteration, each labelled with its current value."""
 
     title = "Parameters"
+    scaled_axes = "y"
+
+    @property
+    def capacity(self) -> int:
+        """How many lines of labels there is room for."""
+        return min(int(pixels(self.ax)[1] / LABEL_HEIGHT + 1.2), MOST_PATHS)
 
     def series(self, slot: Slot) -> Series:
         dashed = slot.array in self.trace.run.switch.arrays
@@ -117,54 +132,67 @@ class Paths(Panel):
 
     def chosen(self) -> list[Series]:
         """The emission's parameters and the weights, as far as there is room."""
-        model = self.trace.model
+        model, most = self.trace.model, self.capacity
         weights = [slot for slot in islice(model.slots(), model.k) if slot.array == "weights"]
         firsts = {name: array.shape for name, array in model.emission.arrays.items()}
         own = [
             model.slot(n, i) for n, shape in firsts.items() for i in islice(np.ndindex(shape), 9)
         ]
+        if "covariances" in firsts and model.k == 1:
+            weights = []
         if "means" in firsts and not weights:
             own, self.title = [s for s in own if s.array == "means"], "Means"
-        if len(own) > MOST_PATHS and weights:
+        if len(own) > most and weights:
             own, self.title = [], "Weights"
-        elif len(own + weights) > MOST_PATHS:
+        elif len(own + weights) > most:
             weights, self.title = (
                 [],
                 "Parameters, but for weights" if weights else "Some parameters",
             )
-        return list(map(self.series, (weights + own)[:MOST_PATHS]))
+        return list(map(self.series, (weights + own)[:most]))
 
     def limits(self, paths: Array) -> tuple[float, float]:
         low, high = float(paths.min()), float(paths.max())
-        return (0, 1) if 0 <= low <= high <= 1 else (low, high)
+        chances = any(s.dashed or (s.slot and s.slot.array == "probs") for s in self.shown)
+        return (0, 1) if chances and 0 <= low <= high <= 1 else (low, high)
 
     def set_up(self) -> None:
         self.shown = self.chosen()
         self.paths = np.array([series.values for series in self.shown])
         ink.dress(self.ax, self.title)
         ink.span(self.ax.yaxis, *self.limits(self.paths))
-        # The right-hand part of the axes is left free for the widest label of the run.
-        some = np.linspace(0, len(self.trace) - 1, 4).astype(int)
-        texts = [self.label(series, t) for series in self.shown for t in some]
-        longest = max((line for text in texts for line in text.splitlines()), key=len)
-        across = self.ax.bbox.width * 96 / self.ax.figure.dpi - ink.label_width(self.ax)
-        taken = min((ink.width(longest) + 8) / across, 0.7)
+        taken = self._shorten_labels()
         self.places = iteration_axis(self.ax, self.scene.steps, 1.2 / (1 - taken) - 0.07)
         if (ghost := self.scene.ghost) and ghost.model.k == self.scene.k:
             for slot in filter(None, (series.slot for series in self.shown)):
                 faint = ink.tint(slot.index[0], 0.6)
                 ink.line(self.ax, self.places[: len(ghost)], ghost.path(slot), faint, **GHOST)
 
-    def label(self, series: Series, t: int) -> str:
+    def _shorten_labels(self) -> float:
+        """Cut the symbols to fit, and give the share of the axes that the widest label takes."""
+        across = pixels(self.ax)[0] - left_margin(self.ax)
+        some = np.unique(np.geomspace(1, len(self.trace), 12).round().astype(int) - 1)
+        readings = [
+            max((self.reading(series, t) for t in some), key=width) for series in self.shown
+        ]
+        symbols, widest = [series.symbol for series in self.shown], 0.0
+        for i, (symbol, reading) in enumerate(zip(symbols, readings, strict=True)):
+            room = MOST_FOR_LABELS * across - width(reading.split("\n")[0])
+            brief = shortened(symbol, max(room, 40), symbols)
+            self.shown[i] = self.shown[i]._replace(symbol=brief)
+            widest = max(widest, width(brief + reading))
+        return min((widest + 4) / across, 0.8)
+
+    def reading(self, series: Series, t: int) -> str:
+        """What follows the symbol in its label."""
         digits = 4 if series.dashed else max(self.scene.narrator.digits - 1, 4)
-        return f"{ink.short(series.symbol, 8)} = {decimal(series.values[t], digits)}"
+        return f" = {numeral(series.values[t], digits)}"
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         ax, t, places = self.ax, moment.t, self.places
-        labels = [self.label(series, t) for series in self.shown]
+        labels = [series.symbol + self.reading(series, t) for series in self.shown]
         low, high = ax.get_ylim()
-        points = ax.get_position().height * ax.figure.bbox.height * 72 / ax.figure.dpi
-        gap = (high - low) * 1.17 * ink.SIZE / points * (1 + labels[0].count("\n"))
+        gap = (high - low) * LABEL_HEIGHT / pixels(ax)[1] * (1 + labels[0].count("\n"))
         heights = ink.apart(self.paths[:, t], gap, low - 0.1 * gap, high - 0.1 * gap)
         for series, path, height, text in zip(self.shown, self.paths, heights, labels, strict=True):
             k, weight = series.component, series.dashed

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Sequence
 from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from em_tutor import checks
 from em_tutor.engine.choose_k import Choice
@@ -15,6 +18,9 @@ from em_tutor.engine.cross_validate import Validation
 from em_tutor.numerals import decimal
 from em_tutor.palette import colour
 from em_tutor.plots import ink
+from em_tutor.plots.labels import fit_labels
+
+EITHER = "#797979"  # has a contrast of 4.3 both with white and with JupyterLab's dark page
 
 
 def bic(ax: Axes, choice: Choice) -> Axes:
@@ -34,19 +40,30 @@ def held_out(ax: Axes, validation: Validation) -> Axes:
     return _curve(ax, list(map(decimal, strengths)), validation.held_out.tolist(), 1, "−∞")
 
 
+def on_any_background(figure: Figure) -> bytes:
+    """A transparent PNG in a grey that reads on a light page and on a dark one alike."""
+    for ax in figure.axes:
+        ax.tick_params(colors=EITHER)
+        ax.spines[:].set_color(EITHER)
+    for text in figure.findobj(Text):
+        text.set_color(EITHER)
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=192, transparent=True, bbox_inches=figure.bbox_inches)
+    return file.getvalue()
+
+
 def _curve(
     ax: Axes, names: Sequence[str], scores: Sequence[float], better: int, missing: str = "none"
 ) -> Axes:
     heights, places = np.array(scores), np.arange(len(names))
     finite = np.isfinite(heights)
-    every = 1 + len(names) // 13
-    ax.set_xticks(places[::every], names[::every], **ink.font(ink.SIZE - 0.5, ink.MUTED))
+    ink.named_ticks(ax, places, names)
     ax.set_xlim(-0.4, len(names) - 0.6)
     for place in places[~finite]:
         ink.write(ax, place, 0.07, missing, color=ink.MUTED, transform=ax.get_xaxis_transform())
     if finite.any():
         ink.span(ax.yaxis, heights[finite].min(), heights[finite].max(), margin=0.14)
-        ink.line(ax, places[finite], heights[finite], ink.INK, marker="o")
+        ink.line(ax, places[finite], heights[finite], EITHER, marker="o")
         best = int(np.where(finite, better * heights, -np.inf).argmax())
         look: dict[str, Any] = {
             "marker": "o",
@@ -55,4 +72,4 @@ def _curve(
             "markeredgewidth": 2,
         }
         ink.line(ax, best, heights[best], colour(0), **look)
-    return ax
+    return fit_labels(ax)

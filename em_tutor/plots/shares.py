@@ -8,10 +8,11 @@ import numpy as np
 from matplotlib.artist import Artist
 
 from em_tutor.explaining.timeline import Moment
-from em_tutor.frozen import Array
 from em_tutor.models.rows import Rows
-from em_tutor.numerals import decimal, subscript
+from em_tutor.numerals import subscript
 from em_tutor.plots import ink
+from em_tutor.plots.labels import TICK_GAP, TICK_SIZE, left_margin, pixels
+from em_tutor.plots.lettering import numeral, shortened, width
 from em_tutor.plots.panel import Panel
 
 MOST_ROWS = 12  # more than this, and bars stand for distinct values
@@ -24,8 +25,9 @@ class Responsibilities(Panel):
     """How each observation is shared: a bar for each row or distinct value, or a sorted strip."""
 
     def set_up(self) -> None:
-        scene, ax, rows = self.scene, self.ax, self.scene.narrator.rows
+        ax, rows = self.ax, self.scene.narrator.rows
         self.plain = rows.width == 1 and rows.covariates is None  # a row is just its value
+        self.uneven = rows.tosses is not None and np.ptp(rows.tosses) > 0
         self.by_row = len(rows) <= MOST_ROWS
         if self.by_row:
             self.rows, label = rows, ""
@@ -36,19 +38,14 @@ class Responsibilities(Panel):
         ink.dress(ax, "Responsibilities γ", label)
         ax.set(xlim=(-0.6, len(self.rows) - 0.4), ylim=(0, 1))
         ink.ticks(ax.yaxis, [0, 0.5, 1])
-        most = (
-            MOST_ROWS
-            if self.by_row
-            else 7
-            if self.plain and scene.rows.reach < 100 and not self.strip
-            else 3
-        )
-        marked = self.places[:: -(-len(self.rows) // most)] if not self.strip else self._thirds()
-        labels = [self._name(i) for i in marked]
-        ax.set_xticks(marked, labels, **ink.font(ink.SIZE - 0.5, ink.MUTED))
-
-    def _thirds(self) -> Array:
-        return np.array([0.1, 0.5, 0.9] if self.plain else []) * len(self.rows) // 1
+        if self.by_row:
+            ink.named_ticks(ax, self.places, self._row_names())
+        elif self.plain:
+            thirds = np.array([0.1, 0.5, 0.9]) * len(self.rows)
+            marked = thirds.astype(int) if self.strip else self.places[:: -(-len(self.rows) // 7)]
+            ink.named_ticks(ax, marked, [self._value(i) for i in marked])
+        else:
+            ax.set_xticks([])
 
     def _sorted(self) -> tuple[Rows, str]:
         """The distinct rows if they are few, and else an even selection; in order either way."""
@@ -67,23 +64,28 @@ class Responsibilities(Panel):
             order = np.argsort(
                 rows.x[0] / (1 if rows.tosses is None else rows.tosses), kind="stable"
             )
-            name = ink.short(scene.narrator.quantity, 20)
-            label = name if few else f"rows, sorted by {name}"
+            name = scene.narrator.quantity
+            if self.uneven:
+                name = f"{name} / tosses"
+            label = name if few else f"rows, sorted by {shortened(name, pixels(self.ax)[0] - 115)}"
         if len(order) > STRIP_COLUMNS:
             order = order[np.linspace(0, len(order) - 1, STRIP_COLUMNS).round().astype(int)]
         return rows[order], label
 
-    def _name(self, i: int) -> str:
-        i, rows = int(i), self.rows
-        if self.by_row:
-            value = self.scene.narrator.brief(i)
-            fits = len(value) * len(rows) <= 26
-            return f"x{subscript(i + 1)}\n{value * fits}"
-        if not self.plain:
-            return ""
-        if rows.tosses is not None and np.ptp(rows.tosses) > 0:
+    def _row_names(self) -> list[str]:
+        """Each row's number, with its value under it if there is room for all the values."""
+        room = (pixels(self.ax)[0] - left_margin(self.ax)) / (len(self.rows) + 0.2) - TICK_GAP
+        names = [f"x{subscript(i + 1)}" for i in range(len(self.rows))]
+        values = [self.scene.narrator.brief(i) for i in range(len(self.rows))]
+        if any(width(value, TICK_SIZE) > room for value in values):
+            return names
+        return [f"{name}\n{value}" for name, value in zip(names, values, strict=True)]
+
+    def _value(self, i: int) -> str:
+        rows = self.rows
+        if rows.tosses is not None and self.uneven:
             return f"{rows.x[0, i]:.0f}/{rows.tosses[i]:.0f}"
-        return decimal(rows.x[0, i], max(self.scene.narrator.digits - 2, 3))
+        return numeral(rows.x[0, i], max(self.scene.narrator.digits - 2, 3))
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         ax, half = self.ax, 0.5 if self.strip else 0.41
@@ -103,10 +105,11 @@ class Responsibilities(Panel):
             for k in range(self.scene.k):
                 yield ink.bars(ax, left, right, edges[k], edges[k + 1], **ink.filling(k))
         if len(self.rows) <= MOST_LABELLED:
-            plate = {"facecolor": ink.PAPER, "linewidth": 0, "boxstyle": "round,pad=0.13"}
             for k, i in zip(*np.nonzero(shares > 0.105), strict=True):
                 middle = edges[k : k + 2, i].mean()
-                yield ink.write(ax, i, middle, f"{shares[k, i]:.2f}", size=ink.SIZE - 1, bbox=plate)
+                yield ink.write(
+                    ax, i, middle, f"{shares[k, i]:.2f}", size=ink.SIZE - 1, bbox=ink.PLATE
+                )
         if (place := self._selected_place()) is not None:
             yield ink.line(ax, place, 1.025, ink.INK, marker="v", clip_on=False)
 

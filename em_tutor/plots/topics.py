@@ -14,43 +14,52 @@ from em_tutor.explaining.words import TopicNarrator
 from em_tutor.models.words import Words
 from em_tutor.palette import colour
 from em_tutor.plots import ink
+from em_tutor.plots.labels import NO_AXIS, pixels
+from em_tutor.plots.lettering import shortened, width
 from em_tutor.plots.panel import Panel
 
 MOST_TOPICS = 10
 MOST_IMAGES = 12
-LINES = 12  # of text that the panel has room for
+LINE_HEIGHT, NARROWEST_TOPIC = 14.5, 90  # pixels
+MOST_LINES = 12
 
 
 class TellingWords(Panel):
     """Each topic's most telling words, on bars as long as their probabilities."""
 
     def set_up(self) -> None:
-        self.shown = min(self.scene.k, MOST_TOPICS)
-        self.tiers = 1 + (self.shown > 5)
+        wide, tall = pixels(self.ax)
+        self.lines = int(np.clip((tall + NO_AXIS) / LINE_HEIGHT, 4, MOST_LINES))
+        abreast = int(np.clip(wide / NARROWEST_TOPIC, 1, MOST_TOPICS // 2))
+        self.shown = min(self.scene.k, 2 * abreast)
+        self.tiers = 1 + (self.shown > abreast)
         self.across = -(-self.shown // self.tiers)
-        some = f" of the first {self.shown} topics" * (self.shown < self.scene.k)
-        ink.dress(self.ax, f"Telling words{some}; a new one is marked +")
-        self.ax.set(xlim=(0, self.across), ylim=(LINES - 0.4, -0.6))
+        ink.dress(self.ax, "Telling words; a new one is marked +")
+        self.ax.set(xlim=(0, self.across), ylim=(self.lines - 0.4, -0.6))
         self.ax.set_axis_off()
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
-        names, n = cast(TopicNarrator, self.scene.narrator).words, LINES // self.tiers - 1
+        names, n = cast(TopicNarrator, self.scene.narrator).words, self.lines // self.tiers - 1
         now, before = (cast(Words, self.trace[t].model.emission) for t in (moment.t, moment.source))
         telling, old = now.telling(n), before.telling(n)
         longest = np.take_along_axis(now.word_probs, telling, 1).max()
+        shown = [names[word] for word in telling[: self.shown].ravel()]
+        room = 0.96 * pixels(self.ax)[0] / self.across - width(" +")
         for k, words in enumerate(telling[: self.shown]):
             tier, left = divmod(k, self.across)
             top = tier * (n + 1)
+            name = self.scene.narrator.names[k]
+            if k + 1 == self.shown < self.scene.k:
+                name = f"{name} of {self.scene.k}"
             heading = {"fontweight": "bold", "color": ink.text_colour(k)}
-            yield ink.write(
-                self.ax, left + 0.02, top, self.scene.narrator.names[k], ha="left", **heading
-            )
+            yield ink.write(self.ax, left + 0.02, top, name, ha="left", **heading)
             y, lengths = top + 1 + np.arange(len(words)), 0.94 * now.word_probs[k, words] / longest
             yield ink.bars(
                 self.ax, left, left + lengths, y - 0.44, y + 0.44, facecolor=ink.tint(k, 0.3)
             )
             for word, height in zip(words, y.tolist(), strict=True):
-                text = ink.short(names[word], 62 // self.across) + " +" * (word not in old[k])
+                text = shortened(names[word], room, shown, ink.SIZE - 0.5)
+                text = text if word in old[k] else f"{text} +"
                 yield ink.write(self.ax, left + 0.02, height, text, ha="left", size=ink.SIZE - 0.5)
 
 
@@ -59,7 +68,15 @@ class Images(Panel):
 
     def set_up(self) -> None:
         self.shown, self.side = min(self.scene.k, MOST_IMAGES), math.isqrt(self.scene.rows.width)
-        self.across = self.shown if self.shown <= 5 else -(-self.shown // 2)
+        wide, tall = pixels(self.ax)
+
+        def picture_size(across: int) -> float:
+            return min(
+                (wide - 8) / 1.15 / across, (tall + NO_AXIS) / 1.27 / -(-self.shown // across)
+            )
+
+        self.across = max(range(1, self.shown + 1), key=picture_size)
+        self.named = picture_size(self.across) > 58  # whether there is room for a weight's symbol
         ink.dress(self.ax, "Each class's chance of a 1, pixel by pixel")
         tiers = -(-self.shown // self.across)
         self.ax.set(xlim=(-0.05, 1.15 * self.across), ylim=(1.27 * tiers - 0.03, -0.03))
@@ -77,5 +94,6 @@ class Images(Panel):
                 self.ax, left, left + 1, top, top + 1, facecolor="none", edgecolor=colour(k)
             )
             weight = self.scene.history("weights")[moment.t, k]
-            text = f"{self.scene.narrator.weight_symbol(k)} = {weight:.2f}"
+            symbol = self.scene.narrator.weight_symbol(k)
+            text = f"{symbol} = {weight:.2f}" if self.named else f"{weight:.2f}"
             yield ink.write(self.ax, left + 0.5, top + 1.13, text, color=ink.text_colour(k))

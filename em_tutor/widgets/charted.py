@@ -16,13 +16,13 @@ from em_tutor.models.model import Model
 def show(result: Tabled, plot: Callable[[Any, Any], Any]) -> None:
     from IPython.display import Image, display
 
-    from em_tutor.player.canvas import Canvas, png
     from em_tutor.plots.dashboard import Board
+    from em_tutor.plots.selection import on_any_background
 
     board = Board(size=(400, 220), keyed=False)
     plot(board.cell((0, 1), (0, 1)), result)
     board.make_room()
-    display(result.table(), Image(png(Canvas(board.figure).picture([])), width=400))
+    display(result.table(), Image(on_any_background(board.figure), width=400))
 
 
 class ChartedChoice(Choice):

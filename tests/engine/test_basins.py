@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import em_tutor as em
-from em_tutor.engine.survey import GRID, Survey
+from em_tutor.engine.survey import GRID, Survey, ideal_rounds
 from tests.examples import FIVE, THREES, gaussians, quietly
 
 FAITHFUL = em.datasets.old_faithful()
@@ -41,3 +41,20 @@ def test_the_diagonal_is_the_saddle_between_two_mirror_basins():
     found = Survey.of(em.fit(em.ThreeCoins(0.5, 0.6, 0.3), THREES, iterations=0), None).basins
     assert [ending.kind for ending in found.endings] == ["converged", "converged", "saddle"]
     assert np.bincount(found.labels).tolist() == [4950, 4950, 100]
+
+
+@pytest.mark.parametrize(("tosses", "kinds"), [(2, ["ridge"]), (3, ["converged", "converged"])])
+def test_a_held_parameter_on_an_axis_does_not_split_the_endings(tosses, kinds):
+    """Two tosses give two facts for three parameters, and three give three."""
+    rounds = ideal_rounds(em.ThreeCoins(0.5, 11 / 15, 11 / 25), 5, tosses)
+    start = em.fit(em.ThreeCoins(0.5, 0.6, 0.3), rounds, hold=["pi"], iterations=0)
+    endings = Survey.of(start, ["pi", "q"]).basins.endings
+    assert [ending.kind for ending in endings] == kinds
+    best = rounds.frequencies @ np.log(rounds.frequencies / 5)
+    assert [ending.log_likelihood for ending in endings] == approx([best] * len(kinds))
+
+
+def test_only_what_is_on_an_axis_is_released():
+    start = em.fit(em.ThreeCoins(0.5, 0.6, 0.3), THREES, hold=["pi", "p"], iterations=0)
+    assert Survey.of(start, ["pi", "q"]).still_held == ("p",)
+    assert Survey.of(start, ["p", "q"]).still_held == ("pi",)

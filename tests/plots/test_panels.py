@@ -1,17 +1,9 @@
 import matplotlib
 import numpy as np
-import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
 from pytest import approx
 
 import em_tutor as em
-from tests.examples import RUNS, five, guessed, threes
-
-
-@pytest.fixture
-def ax():
-    return FigureCanvasAgg(Figure()).figure.subplots()
+from tests.examples import RUNS, STICKY, five, guessed, resampled, threes
 
 
 def texts(ax):
@@ -83,3 +75,13 @@ def test_first_leaps_do_not_flatten_a_long_crawl(ax):
     em.plots.likelihood(ax, trace, len(trace) - 1)
     (low, high), scores = ax.get_ylim(), trace.log_likelihoods
     assert low < scores[10] and (scores[-1] - scores[10]) / (high - low) > 0.25
+
+
+def test_small_means_are_not_drawn_on_the_scale_of_probabilities(ax):
+    chain = em.HiddenMarkov(*STICKY, means=[1e-6, 4e-6], covariances=[1e-12] * 2)
+    assert em.plots.parameters(ax, resampled(chain, 1, lengths=[50])).get_ylim()[1] < 1e-5
+
+
+def test_rounds_of_uneven_length_are_said_to_be_sorted_by_their_share_of_heads(ax):
+    em.plots.responsibilities(ax, RUNS["uneven tosses"]())
+    assert ax.get_xlabel() == "rows, sorted by heads / tosses"
