@@ -7,7 +7,7 @@ import math
 import operator
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -42,6 +42,12 @@ class Typed:
         """To the precision typed; but one figure must be exact, and six are enough."""
         room = self.precision * (self.figures > 1)
         return abs(self.value - number) <= max(room * (1 + 1e-9), 2e-6 * abs(number), 1e-12)
+
+    def fits_any(self, numbers: Iterable[float]) -> bool:
+        return any(map(self.fits, numbers))
+
+    def fits_between(self, low: float, high: float) -> bool:
+        return low <= high and self.fits(min(max(self.value, low), high))
 
 
 def read(text: str) -> Typed:

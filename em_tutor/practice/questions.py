@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -12,18 +13,22 @@ import numpy as np
 from em_tutor.engine.stops import still_moving
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.working import Line, Working, equals, number
-from em_tutor.frozen import Array
-from em_tutor.models.model import Model
 from em_tutor.models.parameters import Slot
-from em_tutor.models.rows import Rows
-from em_tutor.numerals import literal, subscript, superscript
+from em_tutor.numerals import subscript, superscript
+from em_tutor.practice.rounding import (
+    Answers,
+    Reach,
+    parameter_reach,
+    rounded_cases,
+    score_reach,
+    share_reach,
+)
 from em_tutor.practice.slips import Case, Slip, slipped
 
 BY_HAND = 8  # rows; with more, a question gives the sums
 DIRECTIONS = ("rise", "fall", "stay")
 
-# The learner's accepted answers, by the snapshot they belong to and the row or parameter.
-Own = Mapping[tuple[int, int | Slot], float]
+Slipped = list[tuple[Slip, float]]
 
 
 @dataclass(frozen=True)
@@ -34,9 +39,11 @@ class Question:
     answer: float | str  # a number, or one of DIRECTIONS
     working: Working
     hints: tuple[str, ...] = ()  # the formula, then the numbers in it
-    about: tuple[int, int | Slot] | None = None  # its key in `Own`
-    slips: list[tuple[Slip, float]] = field(default_factory=list)
-    following: Callable[[Own], float] | None = None  # the answer from the learner's own numbers
+    about: tuple[int, int | Slot] | None = None  # its key in `Answers`
+    slips: Slipped = field(default_factory=list)
+    # Given the learner's earlier answers: where rounded working can end, if right and if not.
+    reach: Callable[[Answers], Reach] | None = None
+    rounded_slips: Callable[[Answers], Slipped] = field(default=lambda answers: [])
 
     @property
     def result(self) -> str:
@@ -83,9 +90,10 @@ def givens(narrator: Narrator, t: int, shared: bool) -> list[Working]:
         for i, counted in enumerate(narrator.rows.counts):
             tag = subscript(i + 1)
             what = f"x{tag}: {narrator.describe(i).removeprefix('x = ')}"
-            what += f", {number(counted)} times" * bool(counted != 1)
+            if counted != 1:
+                what = f"{what}, {number(counted)} times"
             share = f"{narrator.gamma_symbol(tag, 0)} {equals(shares[0, i])}"
-            lines.append(Line(what + ";" * shared, "", share * shared))
+            lines.append(Line(f"{what};", "", share) if shared else Line(what, "", ""))
         known.append(Working("The data", lines))
     return known
 
@@ -106,7 +114,7 @@ def share_question(narrator: Narrator, t: int, i: int) -> Question:
         (f"{line.formula}, where {formulas}.", "; ".join([*map(str, steps), line.lead])),
         (t, i),
         _slips("E", _case(narrator, t), lambda shares: shares[0, i]),
-        lambda own: float(_own_model(narrator, t, own).infer(row)[0][0, 0]),
+        partial(share_reach, narrator, t, i),
     )
 
 
@@ -117,6 +125,10 @@ def parameter_question(narrator: Narrator, t: int, slot: Slot) -> Question:
     if len(narrator.rows) > BY_HAND or (slot.index[0] and case.model.k > 2):
         given = ", ".join(f"{step.name} {step.result}" for step in sums)
         prompt += f" The sums are {given}, and n = {number(case.rows.size, 13)}."
+
+    def slips(case: Case) -> Slipped:
+        return _slips("M", case, lambda arrays: arrays[slot.array][slot.index])
+
     return Question(
         2 * t + 2,
         "the M-step",
@@ -125,8 +137,9 @@ def parameter_question(narrator: Narrator, t: int, slot: Slot) -> Question:
         working,
         (f"{line.formula}.", "; ".join([*map(str, sums), line.lead])),
         (t + 1, slot),
-        _slips("M", case, lambda arrays: arrays[slot.array][slot.index]),
-        lambda own: float(case.refit(_own_shares(case, t, own))[slot.array][slot.index]),
+        slips(case),
+        partial(parameter_reach, narrator, t, slot),
+        lambda answers: [s for c in rounded_cases(narrator, t, answers)[1:] for s in slips(c)],
     )
 
 
@@ -142,7 +155,7 @@ def score_question(narrator: Narrator, t: int) -> Question:
         (f"{line.formula}, where P(xᵢ) is the sum of every component's part.", line.lead),
         None,
         _slips("ℓ", case, float),
-        lambda own: _own_model(narrator, t + 1, own).log_likelihood(narrator.trace.data),
+        partial(score_reach, narrator, t + 1),
     )
 
 
@@ -169,31 +182,6 @@ def _case(narrator: Narrator, t: int) -> Case:
     return Case(trace[t].model, narrator.rows, narrator.shares(t, narrator.rows), trace.held)
 
 
-def _slips(step: str, case: Case, pick: Callable[[Any], float]) -> list[tuple[Slip, float]]:
+def _slips(step: str, case: Case, pick: Callable[[Any], float]) -> Slipped:
     values = ((slip, float(pick(result))) for slip, result in slipped(step, case))
     return [(slip, value) for slip, value in values if np.isfinite(value)]
-
-
-def _own_model(narrator: Narrator, t: int, own: Own) -> Model:
-    """θᵗ as the learner has it: their own answers, and otherwise the figures on show."""
-    model = narrator.trace[t].model
-    for slot in islice(narrator.slots(), 24):
-        shown = float(literal(model[slot], narrator.digits))
-        if slot.array != "weights" or slot.index[0] < model.k - 1:
-            model = model.setting({slot: own.get((t, slot), shown)})
-    return model
-
-
-def _own_shares(case: Case, t: int, own: Own) -> Array:
-    """The shares, with the learner's own value for every row like one that they answered for."""
-    shares, rows = case.shares.copy(), case.rows
-    for (snapshot, i), value in own.items():
-        if snapshot == t and isinstance(i, int) and len(shares) == 2:
-            alike = _alike(rows, i)
-            shares[0, alike], shares[1, alike] = value, 1 - value
-    return shares
-
-
-def _alike(rows: Rows, i: int) -> Array:
-    same = (rows.x == rows.x[:, [i]]).all(axis=0)
-    return same if rows.tosses is None else same & (rows.tosses == rows.tosses[i])

@@ -10,10 +10,8 @@ from em_tutor.explaining.working import Line, Working, outcome
 from em_tutor.models.parameters import Slot
 from em_tutor.numerals import count, listing
 from em_tutor.practice.answers import Typed, read
-from em_tutor.practice.questions import Question
+from em_tutor.practice.questions import Question, Slipped
 from em_tutor.practice.slips import Slip
-
-ROUNDING = 5e-4  # the relative error that working to four figures can leave
 
 
 class Feedback(NamedTuple):
@@ -69,25 +67,34 @@ class Sitting:
 
     def _judge(self, typed: Typed, truth: float) -> Feedback:
         question, exact = self.question, f"The exact value is {outcome(truth)[2:]}."
-        followed = question.following(self.own) if question.following else truth
         if typed.fits(truth):
             return self._accept(typed, question.result)
-        if typed.fits(followed):
-            return self._accept(typed, f"That follows from your own rounded numbers. {exact}")
-        if fitting := list(dict.fromkeys(s for s, value in question.slips if typed.fits(value))):
-            self.slips += fitting
-            names = listing((slip.name for slip in fitting), "or")
-            mends = " ".join(slip.mend for slip in fitting)
+        assert question.reach
+        reach = question.reach(self.own)
+        slips = _fitting(typed, question.slips)
+        if typed.fits_between(reach.low, reach.high) or typed.fits_any(reach.coarse):
+            remark = f"The difference comes from rounding on the way. {exact}"
+            if slips:  # the number cannot tell the two apart, and right working is never wrong
+                names, mends = _named(slips)
+                remark = (
+                    f"Rounding on the way can give that. {exact} You would get much the same if "
+                    f"you {names}, so check your working. {mends}"
+                )
+            return self._accept(typed, remark)
+        if slips := slips or _fitting(typed, question.rounded_slips(self.own)):
+            self.slips += slips
+            names, mends = _named(slips)
             return Feedback(
                 "wrong", "Not yet.", f"That is what you would get if you {names}. {mends}"
             )
         miss = abs(typed.value - truth)
-        if miss <= ROUNDING * abs(truth):
-            return self._accept(typed, f"The last digit comes from rounding on the way. {exact}")
         if Typed(typed.value / 100, typed.precision / 100, typed.figures).fits(truth):
             return Feedback("note", "", "If that is a percentage, add the % sign.")
         if typed.figures == 1 and miss <= typed.precision:
             return Feedback("note", "", "Give at least two significant figures, or a fraction.")
+        if typed.figures > 1 and typed.fits_any(reach.too_coarse):
+            advice = "Rounding a small number to one figure can give that. Keep three on the way."
+            return Feedback("note", "Too rough.", advice)
         if typed.figures > 1 and miss <= 2 * typed.precision:
             return Feedback("note", "Close.", "Check the rounding of your last digit.")
         return Feedback(
@@ -121,3 +128,11 @@ class Sitting:
         lines = [Line(f"{topic}:", "", count(n, "question")) for topic, n in topics.items()]
         slips = [Working(f"You {slip.name}", [], slip.mend) for slip in dict.fromkeys(self.slips)]
         return [Working("To review", lines), *slips]
+
+
+def _fitting(typed: Typed, slipped: Slipped) -> list[Slip]:
+    return list(dict.fromkeys(slip for slip, value in slipped if typed.fits(value)))
+
+
+def _named(slips: list[Slip]) -> tuple[str, str]:
+    return listing((slip.name for slip in slips), "or"), " ".join(slip.mend for slip in slips)

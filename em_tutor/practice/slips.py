@@ -14,9 +14,12 @@ import numpy as np
 from em_tutor.engine.bound import bound
 from em_tutor.engine.rules import winners
 from em_tutor.frozen import Array
+from em_tutor.models.coins import Coins
+from em_tutor.models.gaussians import Gaussians
 from em_tutor.models.matrices import limits_allowed
 from em_tutor.models.model import Model
 from em_tutor.models.parameters import NOTHING_HELD, Held
+from em_tutor.models.parts import Emission
 from em_tutor.models.rows import Rows
 
 
@@ -44,20 +47,24 @@ class Slip:
     name: str
     mend: str
     results: Callable[[Case], Iterator[Any]]  # one for each way of making it
-    needs: str = "weights"  # an array that the model must have
+    family: type = Emission  # the emissions in which it can be made
+    with_axes: str = ""  # how it comes about in code in which γ is a table
 
 
 SLIPS: list[Slip] = []
+DENSITY = "The density is exp(−(x − μ)² / 2σ²) / √(2πσ²)."
 
 
-def slip(step: str, name: str, mend: str, needs: str = "weights") -> Callable[[Any], None]:
-    return lambda results: SLIPS.append(Slip(step, name, mend, results, needs))
+def slip(
+    step: str, name: str, mend: str, family: type = Emission, with_axes: str = ""
+) -> Callable[[Any], None]:
+    return lambda results: SLIPS.append(Slip(step, name, mend, results, family, with_axes))
 
 
 @limits_allowed
 def slipped(step: str, case: Case) -> list[tuple[Slip, Any]]:
     """Every slip that can be made at this step, with what it gives."""
-    able = [s for s in SLIPS if s.step == step and s.needs in case.model.arrays]
+    able = [s for s in SLIPS if s.step == step and isinstance(case.model.emission, s.family)]
     return [(s, result) for s in able for result in s.results(case)]
 
 
@@ -65,6 +72,18 @@ def slipped(step: str, case: Case) -> list[tuple[Slip, Any]]:
 def _(case: Case) -> Iterator[Array]:
     even = np.full(case.model.k, 1 / case.model.k)
     yield case.model.with_arrays({"weights": even}).infer(case.rows)[0]
+
+
+@slip("E", "crossed the weights", "Each component's part starts with its own weight.")
+def _(case: Case) -> Iterator[Array]:
+    crossed = case.model.with_arrays({"weights": case.model.weights[::-1]})
+    yield crossed.infer(case.rows)[0]
+
+
+@slip("E", "crossed the coins", "Each coin's part has its own chance of heads.", Coins)
+def _(case: Case) -> Iterator[Array]:
+    crossed = case.model.with_arrays({"probs": case.model.arrays["probs"][::-1]})
+    yield crossed.infer(case.rows)[0]
 
 
 @slip("E", "did not normalise", "Divide each part by the sum of all the parts, P(x).")
@@ -78,7 +97,7 @@ def _(case: Case) -> Iterator[Array]:
         yield np.roll(case.model.infer(case.rows)[0], shift, axis=0)
 
 
-@slip("E", "used p for a tail", "A tail has probability 1 − p, not p.", needs="probs")
+@slip("E", "used p for a tail", "A tail has probability 1 − p, not p.", Coins)
 def _(case: Case) -> Iterator[Array]:
     rows = case.rows
     yield case.model.infer(Rows(rows.x + rows.tails, rows.tosses))[0]
@@ -88,34 +107,66 @@ def _(case: Case) -> Iterator[Array]:
     "E",
     "normalised over observations, not components",
     "The shares of one observation must sum to 1: divide by the sum over the components.",
+    with_axes="In an n × K table, that sum is along axis=1.",
 )
 def _(case: Case) -> Iterator[Array]:
     joint = case.model.joint(case.rows)
     yield joint / case.rows.total(joint)[:, None]
 
 
-@slip("E", "took the variance for σ", "σ is the square root of the variance.", "covariances")
+def _misshapen(case: Case, *forms: tuple[float, float, float]) -> Iterator[Array]:
+    """γ from densities σᵃ exp(−b (x − μ)² σᶜ), for each (a, b, c). The true one is (−1, ½, −2)."""
+    if case.rows.width == 1:
+        arrays = case.model.arrays
+        sigma, squares = np.sqrt(arrays["covariances"][:, 0]), (case.rows.x - arrays["means"]) ** 2
+        for a, b, c in forms:
+            log_density = a * np.log(sigma) - b * squares * sigma**c
+            yield case.model.switch.infer(log_density, case.rows)[0]
+
+
+@slip("E", "took the variance for σ", "σ is the square root of the variance.", Gaussians)
 def _(case: Case) -> Iterator[Array]:
-    variances = case.model.arrays["covariances"]
-    if variances.shape[-1] == 1:
-        squared = case.model.with_arrays({"covariances": variances**2})
-        root = np.sqrt(variances[:, 0])
-        yield squared.infer(case.rows)[0]
-        # Only in the exponent, or only in the height of the bell.
-        for joint in (squared.joint(case.rows) * root, case.model.joint(case.rows) / root):
-            yield joint / joint.sum(axis=0)
+    # Throughout, only in the exponent, or only in the height.
+    yield from _misshapen(case, (-2, 0.5, -4), (-1, 0.5, -4), (-2, 0.5, -2))
 
 
-@slip("E", "left out part of the density", "It is exp(−(x − μ)² / 2σ²) / √(2πσ²).", "covariances")
+@slip("E", "put σ where the variance belongs", DENSITY, Gaussians)
 def _(case: Case) -> Iterator[Array]:
-    variances = case.model.arrays["covariances"]
-    if variances.shape[-1] == 1:
-        no_height = case.model.joint(case.rows) * np.sqrt(variances[:, 0])
-        yield no_height / no_height.sum(axis=0)
-        yield case.model.with_arrays({"covariances": variances / 2}).infer(case.rows)[0]
+    yield from _misshapen(case, (-0.5, 0.5, -1), (-1, 0.5, -1), (-0.5, 0.5, -2))
 
 
-@slip("E", "normalised over the whole table", "Divide each observation's parts by their own sum.")
+@slip("E", "left out part of the density", DENSITY, Gaussians)
+def _(case: Case) -> Iterator[Array]:
+    # The height, the 2, the variance in the exponent, or the minus sign.
+    yield from _misshapen(case, (0, 0.5, -2), (-1, 1, -2), (-1, 0.5, 0), (-1, -0.5, -2))
+
+
+@slip(
+    "E",
+    "multiplied the exponent by the variance",
+    "Divide by all of 2σ², in brackets: a / 2 * v means (a / 2) × v.",
+    Gaussians,
+)
+def _(case: Case) -> Iterator[Array]:
+    yield from _misshapen(case, (-1, 0.5, 2), (1, 0.5, 2))
+
+
+@slip(
+    "E",
+    "multiplied the density by σ",
+    "Divide by all of √(2πσ²), in brackets: a wider Gaussian is lower.",
+    Gaussians,
+)
+def _(case: Case) -> Iterator[Array]:
+    yield from _misshapen(case, (1, 0.5, -2), (1, 0.5, 2))
+
+
+@slip(
+    "E",
+    "normalised over the whole table",
+    "Divide each observation's parts by their own sum.",
+    with_axes="In an n × K table, that sum is along axis=1.",
+)
 def _(case: Case) -> Iterator[Array]:
     joint = case.model.joint(case.rows)
     yield joint / case.rows.total(joint).sum()
@@ -148,7 +199,7 @@ def _over(case: Case, denominators: Array) -> Iterator[dict[str, Array]]:
             partly = right[name].copy()
             partly[one] = array[one]
             yield right | {name: partly}
-    if "means" in wrong:  # the variance is then taken about the wrong mean as well
+    if isinstance(case.model.emission, Gaussians):  # the variance is then about the wrong mean
         about = case.model.with_arrays({"means": wrong["means"]})
         scatter = about.refit(case.rows, case.shares, about.holding(["means"])).arrays[
             "covariances"
@@ -157,14 +208,51 @@ def _over(case: Case, denominators: Array) -> Iterator[dict[str, Array]]:
         yield right | {"means": wrong["means"], "covariances": (scatter.T * ratio).T}
 
 
-@slip("M", "divided by n, not Σγ", "A component's average is over its own share of the data, Σγ.")
+@slip(
+    "M",
+    "divided by n, not Σγ",
+    "A component's average is over its own share of the data, Σγ.",
+    with_axes="Without axis=0, gamma.sum() is n as well.",
+)
 def _(case: Case) -> Iterator[dict[str, Array]]:
     yield from _over(case, np.array(case.rows.size))
 
 
-@slip("M", "divided by Σγ − 1", "Maximum likelihood divides by Σγ itself.", "covariances")
+@slip("M", "divided by Σγ − 1", "Maximum likelihood divides by Σγ itself.", Gaussians)
 def _(case: Case) -> Iterator[dict[str, Array]]:
     yield from _over(case, case.totals - 1)
+
+
+def _scatter(case: Case, shares: Array) -> Array:
+    """Σ share × (x − μ)(x − μ)ᵀ about each component's new mean: K × d × d."""
+    deviations = case.rows.x - case.refit()["means"][..., None]
+    return (deviations * case.rows.weigh(shares)[:, None]) @ deviations.swapaxes(1, 2)
+
+
+@slip("M", "left γ out of the variance's sum", "Weight each (x − μ)² by its γ.", Gaussians)
+def _(case: Case) -> Iterator[dict[str, Array]]:
+    scatter = _scatter(case, np.ones_like(case.shares))
+    for below in case.totals[:, None, None], case.rows.size:
+        yield case.refit() | {"covariances": scatter / below}
+
+
+@slip(
+    "M",
+    "summed the variance over every component",
+    "Each component has a sum of its own, over the observations.",
+    Gaussians,
+    with_axes="In an n × K table, that sum is along axis=0.",
+)
+def _(case: Case) -> Iterator[dict[str, Array]]:
+    pooled = _scatter(case, case.shares).sum(axis=0)
+    yield case.refit() | {"covariances": pooled / case.totals[:, None, None]}
+
+
+@slip("M", "left γ out of the sum of heads", "Weight each round's heads by its γ.", Coins)
+def _(case: Case) -> Iterator[dict[str, Array]]:
+    rows = case.rows
+    tosses = rows.weigh(case.shares) @ (rows.x + rows.tails).T
+    yield case.refit() | {"probs": rows.total(rows.x) / tosses}
 
 
 @slip("M", "rounded γ to hard labels", "Keep γ as a fraction: each row counts partly for each.")
@@ -174,7 +262,7 @@ def _(case: Case) -> Iterator[dict[str, Array]]:
     yield hard | {"weights": case.refit()["weights"]}
 
 
-@slip("M", "used γ, not 1 − γ, for the second coin", "Its share of a row is 1 − γ.", "probs")
+@slip("M", "used γ, not 1 − γ, for the second coin", "Its share of a row is 1 − γ.", Coins)
 def _(case: Case) -> Iterator[dict[str, Array]]:
     if case.model.k == 2:
         right, rows = case.refit(), case.rows
@@ -183,19 +271,19 @@ def _(case: Case) -> Iterator[dict[str, Array]]:
             yield right | {"probs": np.array([right["probs"][0], heads[above] / tosses[below]])}
 
 
-@slip("M", "forgot the tosses per round", "Divide by the expected tosses, Σγm.", "probs")
+@slip("M", "forgot the tosses per round", "Divide by the expected tosses, Σγm.", Coins)
 def _(case: Case) -> Iterator[dict[str, Array]]:
     heads = case.rows.weigh(case.shares) @ case.rows.x.T
     yield case.refit() | {"probs": heads / case.totals[:, None]}
 
 
-@slip("M", "used the old mean in the variance", "Measure from the new mean.", "covariances")
+@slip("M", "used the old mean in the variance", "Measure from the new mean.", Gaussians)
 def _(case: Case) -> Iterator[dict[str, Array]]:
     about_old = case.model.refit(case.rows, case.shares, case.model.holding(["means"]))
     yield case.refit() | {"covariances": about_old.arrays["covariances"]}
 
 
-@slip("M", "gave σ for the variance", "The variance is σ²: take no square root.", "covariances")
+@slip("M", "gave σ for the variance", "The variance is σ²: take no square root.", Gaussians)
 def _(case: Case) -> Iterator[dict[str, Array]]:
     right = case.refit()
     yield right | {"covariances": np.sqrt(right["covariances"])}
