@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from em_tutor.models.model import Model, arranged
 from em_tutor.models.parts import Emission
 from em_tutor.models.rows import Rows
 from em_tutor.models.weights import Weights
-from em_tutor.numerals import count, listing
+from em_tutor.numerals import as_typed, count, listing
 
 Blocks = list[tuple[Array, Array]]  # x (d × n) and the counted responsibilities (… × K × n)
 
@@ -29,6 +30,7 @@ class Mixture(Model):
     """
 
     emission: Own
+    _declared: ClassVar[dict[str, Any]] = {}  # each parameter, with its default or None
 
     def log_density(self, x: Array) -> Array:
         """log P(x | component): n × K."""
@@ -42,10 +44,26 @@ class Mixture(Model):
         """Optional, for `sample`: one observation from each of these components."""
         raise ValueError(f"To sample, give {type(self).__name__} a draw(self, components, random).")
 
+    def parameter_counts(self) -> Mapping[str, int]:
+        """Optional, for BIC: the free numbers in any parameter whose entries are not all free."""
+        return {}
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls._declared = _declarations(cls)
+        for name in ("weights", *cls._declared):  # a default must not hide the model's own value
+            setattr(cls, name, _Parameter(name))
+
     def __init__(self, weights: Any, *values: Any, **named: Any) -> None:
-        switch, names = Weights.checked(weights), self._names()
-        given = dict(zip(names, values, strict=False)) | named
-        if not names or given.keys() != set(names) or len(values) + len(named) != len(names):
+        switch, names = Weights.checked(weights), list(self._declared)
+        given = {
+            name: np.full(switch.k, default) if np.ndim(default) == 0 else default
+            for name, default in self._declared.items()
+            if default is not None
+        }
+        given |= dict(zip(names, values, strict=False)) | named
+        repeated = len(values) > len(names) or named.keys() & names[: len(values)]
+        if not names or repeated or given.keys() != set(names):
             raise ValueError(
                 f"{type(self).__name__} takes {listing(['weights', *names])}. Each parameter is "
                 "declared in the class by a line such as `rates: np.ndarray`."
@@ -68,12 +86,6 @@ class Mixture(Model):
         return super().__getattr__(name)
 
     @classmethod
-    def _names(cls) -> list[str]:
-        own = cls.__mro__[: cls.__mro__.index(Mixture)][::-1]
-        names = dict.fromkeys(name for base in own for name in base.__annotations__)
-        return [name for name in names if name != "weights"]
-
-    @classmethod
     def guess(cls, data: Any, k: int = 2, seed: int = 0, method: str = "k-means++") -> Self:
         """Group the rows, blur the groups a little, and take one M-step."""
         rows = arranged(Own, Data.of(data))
@@ -89,6 +101,40 @@ class Mixture(Model):
                 "guess. Write a classmethod guess(cls, data, k, seed, method) of your own."
             ) from error
         return cls(np.full(k, 1 / k), **values)
+
+
+@dataclass(frozen=True)
+class _Parameter:
+    """Stands in the class for a parameter, and gives each model's own value of it."""
+
+    name: str
+
+    def __get__(self, model: Mixture | None, family: type) -> Any:
+        return self if model is None else model.__getattr__(self.name)
+
+
+def _declarations(family: type[Mixture]) -> dict[str, Any]:
+    """The annotated names, less the constants: a ClassVar, or a value that is no array."""
+    declared: dict[str, Any] = {}
+    taken = {*dir(Mixture), *Mixture.__dataclass_fields__, "self"}
+    for base in family.__mro__[: family.__mro__.index(Mixture)][::-1]:
+        if base is not family and issubclass(base, Mixture):
+            declared |= base._declared
+            continue
+        members, annotations = vars(base), inspect.get_annotations(base)
+        for name, annotation in annotations.items():
+            constant = members.get(name) is not None and "array" not in str(annotation).lower()
+            if not constant and "ClassVar" not in str(annotation) and name != "weights":
+                declared.setdefault(name, None)
+        declared |= {name: members[name] for name in declared if name in members}
+        constants = [n for n, v in members.items() if n[0] != "_" and not hasattr(v, "__get__")]
+        for name in (*declared, *constants):
+            if name in taken or name[0] == "_":
+                raise ValueError(
+                    f"{family.__name__} declares {name}, but Mixture keeps that name for its own "
+                    f"use. Choose another, such as {name.strip('_')}_values."
+                )
+    return declared
 
 
 class _Unseen(Weights):
@@ -119,7 +165,21 @@ class Own(Emission):
 
     @property
     def arrays(self) -> dict[str, Array]:
-        return dict(zip(self.family._names(), self.values, strict=True))
+        return dict(zip(self.family._declared, self.values, strict=True))
+
+    @property
+    def free_parameters(self) -> dict[str, int]:
+        sizes, counts = super().free_parameters, self._model.parameter_counts()
+        method = f"{self.family.__name__}.parameter_counts"
+        if not isinstance(counts, Mapping) or not counts.keys() <= sizes.keys():
+            raise ValueError(
+                f"{method} returned {as_typed(counts)}, but it must return a dictionary whose "
+                f"keys are among {listing(map(repr, sizes))}."
+            )
+        return sizes | {
+            name: checks.whole_number(free, f"{method}()[{name!r}]", 0, sizes[name])
+            for name, free in counts.items()
+        }
 
     def with_arrays(self, arrays: dict[str, Array]) -> Own:
         values = tuple(freeze(arrays.get(name, old)) for name, old in self.arrays.items())
@@ -142,13 +202,18 @@ class Own(Emission):
     def log_density(self, rows: Rows) -> Array:
         if self.values[0].ndim > self.rank:
             return np.array([member.log_density(rows) for member in self._each()])
-        found = np.array(self._model.log_density(_as_given(rows.x)), float)
-        if found.shape != (wanted := (len(rows), len(self.values[0]))):
+        # SciPy drops the axis of a single row, so a row on its own is given twice.
+        x = rows.x if len(rows) > 1 else np.repeat(rows.x, 2, axis=1)
+        found = np.array(self._model.log_density(_as_given(x)), float)
+        wanted = (x.shape[1], len(self.values[0]))
+        if (*found.shape, 1) == wanted:  # and that of a single component
+            found = found[:, None]
+        if found.shape != wanted:
             raise ValueError(
                 f"{self.family.__name__}.log_density returned shape {found.shape} where {wanted} "
                 "was due. Return one row for each observation and one column for each component."
             )
-        return np.ascontiguousarray(found.T)
+        return np.ascontiguousarray(found[: len(rows)].T)
 
     def statistics(self, rows: Rows, counted: Array, totals: Array) -> Blocks:
         return [(rows.x, counted)]
@@ -185,7 +250,7 @@ def _as_given(x: Array) -> Array:
 
 
 def _new_values(model: Mixture, x: Array, counted: Array) -> dict[str, Array]:
-    returned, names = model.m_step(_as_given(x), counted.T.copy()), model._names()
+    returned, names = model.m_step(_as_given(x), counted.T.copy()), model._declared
     if not isinstance(returned, Mapping) or not all(name in returned for name in names):
         example = ", ".join(f'"{name}": …' for name in names)
         raise ValueError(

@@ -1,11 +1,16 @@
 import pickle
+from typing import ClassVar
 
 import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
+from sklearn import mixture
 
 import em_tutor as em
+from em_tutor.explaining.narrators import narrator_for
+from em_tutor.practice.questions import questions
+from em_tutor.practice.sitting import Sitting
 from tests.models.poisson import DEATHS, PoissonMixture
 from tests.player.legible import assert_legible
 from tests.widgets.seen import words
@@ -86,3 +91,143 @@ def test_a_wrong_m_step_falls(m_step, message):
 def test_a_mistake_in_the_class_is_explained(attempt, message):
     with pytest.raises(ValueError, match=message):
         attempt()
+
+
+def assert_can_be_taught(trace):
+    assert "γ" in str(em.explain(trace, 0))
+    widget = em.replay(trace)
+    widget.position = 1
+    assert "γ" in words(widget)
+    sitting = Sitting(questions(narrator_for(trace), 1))
+    while not sitting.finished:
+        answer = sitting.question.answer
+        if not isinstance(answer, str):
+            assert sitting.answer("987").kind == "wrong"
+            answer = f"{answer:.5e}"
+        assert sitting.answer(answer).kind == "right"
+        sitting.advance()
+
+
+POINTS = np.array([[0, 1], [1, 0], [1, 2], [0, 0], [4, 5], [5, 4], [6, 6], [4, 3.0]])
+
+
+@pytest.mark.parametrize("k", [1, 2])
+@pytest.mark.parametrize("join", [np.transpose, lambda logs: np.stack(logs, axis=1).squeeze()])
+def test_a_density_from_scipy_works_although_it_squeezes_one_row(join, k):
+    class Normals(em.Mixture):
+        means: np.ndarray
+        covariances: np.ndarray
+
+        def log_density(self, x):
+            pairs = zip(self.means, self.covariances, strict=True)
+            return join([stats.multivariate_normal(*pair).logpdf(x) for pair in pairs])
+
+        def m_step(self, x, gamma):
+            return {
+                "means": gamma.T @ x / gamma.sum(axis=0)[:, None],
+                "covariances": [np.cov(x.T, aweights=g, bias=True) for g in gamma.T],
+            }
+
+    start = [1 / k] * k, [[1, 1], [3, 3]][:k], [3 * np.eye(2)] * k
+    trace = em.fit(Normals(*start), POINTS, iterations=2)
+    built_in = em.fit(em.GaussianMixture(*start), POINTS, iterations=2)
+    assert trace.log_likelihoods == approx(built_in.log_likelihoods)
+    assert trace.model.log_likelihood(POINTS[:1]) == approx(
+        built_in.model.log_likelihood(POINTS[:1])
+    )
+    assert_can_be_taught(trace)
+
+
+def exponentials(name, **members):
+    return type(
+        "Mine",
+        (em.Mixture,),
+        {
+            "__annotations__": {name: np.ndarray},
+            "log_density": lambda self, x: stats.expon.logpdf(x[:, None], 0, getattr(self, name)),
+            "m_step": lambda self, x, gamma: {name: x @ gamma / gamma.sum(axis=0)},
+        }
+        | members,
+    )
+
+
+WAITS = [0.2, 0.5, 1.1, 4, 9]
+
+
+@pytest.mark.parametrize(
+    "name", ["means", "covariances", "probs", "word_probs", "transitions", "shape", "values", "λ"]
+)
+def test_a_parameters_name_changes_nothing(name):
+    trace = em.fit(exponentials(name)([0.4, 0.6], **{name: [1, 3]}), WAITS, iterations=2)
+    same = em.fit(Exponentials([0.4, 0.6], [1, 3]), WAITS, iterations=2)
+    assert trace.log_likelihoods == approx(same.log_likelihoods)
+    assert_can_be_taught(trace)
+
+
+@pytest.mark.parametrize("name", ["k", "switch", "flat", "columns", "sample", "self", "_scale"])
+def test_a_name_that_the_model_needs_is_refused(name):
+    with pytest.raises(ValueError, match=f"Mine declares {name}, but Mixture keeps that name"):
+        exponentials(name)
+
+
+@pytest.mark.parametrize("name", ["k", "free_parameters"])
+def test_a_constant_cannot_hide_what_the_model_needs(name):
+    with pytest.raises(ValueError, match=f"Mine declares {name}"):
+        exponentials("scales", **{name: 3})
+
+
+def test_defaults_are_starts_and_constants_are_not_parameters():
+    class Students(em.Mixture):
+        weights: np.ndarray = None
+        means: np.ndarray = None
+        scales: np.ndarray = 2
+        degrees: float = 4
+        limits: ClassVar[np.ndarray] = np.array([-9, 0, 9])
+
+        def log_density(self, x):
+            return stats.t.logpdf(x[:, None], self.degrees, self.means, self.scales)
+
+    class Cauchys(Students):
+        degrees, scales = 1, (1, 3)
+
+    model = Students([0.5, 0.5], [0, 1])
+    assert repr(model) == "Students(weights=[0.5, 0.5], means=[0, 1], scales=[2, 2])"
+    assert Students([1], [0], scales=[5]).scales.tolist() == [5]
+    densities = 1 / np.pi, 1 / (3 * np.pi)
+    assert Cauchys([0.5, 0.5], [0, 0]).log_likelihood([0]) == approx(np.log(np.mean(densities)))
+    with pytest.raises(ValueError, match="takes weights, means and scales"):
+        Students([0.5, 0.5])
+
+
+class Tied(em.Mixture):
+    means: np.ndarray
+    variances: np.ndarray
+
+    def log_density(self, x):
+        return stats.norm.logpdf(x[:, None], self.means, np.sqrt(self.variances))
+
+    def m_step(self, x, gamma):
+        means = x @ gamma / gamma.sum(axis=0)
+        pooled = (gamma * (x[:, None] - means) ** 2).sum() / gamma.sum()
+        return {"means": means, "variances": np.full(self.k, pooled)}
+
+    def parameter_counts(self):
+        return {"variances": 1}
+
+
+def test_a_shared_parameter_counts_once_in_bic():
+    x = em.datasets.old_faithful()[["waiting"]].astype(float)
+    start = Tied([0.5, 0.5], [50, 80], [30, 30])
+    peer = mixture.GaussianMixture(2, covariance_type="tied", tol=1e-10, random_state=0).fit(x)
+    assert em.fit(start, x).bic == approx(peer.bic(x))
+    assert em.fit(start, x, hold=["variances"], iterations=1).free_parameters == 3
+
+
+@pytest.mark.parametrize(
+    "counts, message",
+    [(3, "must return a dictionary"), ({"scale": 1}, "among 'scales'"), ({"scales": 3}, "0 to 2")],
+)
+def test_a_count_that_cannot_be_right_is_refused(counts, message):
+    family = exponentials("scales", parameter_counts=lambda self: counts)
+    with pytest.raises(ValueError, match=message):
+        family([0.5, 0.5], [1, 3]).free_parameters()
