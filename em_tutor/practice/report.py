@@ -77,7 +77,8 @@ class Report:
         lines = []
         for finding in self.findings:
             lines.append(f"{finding.headline}: {finding.text}")
-            lines += [f"  {finding.case} {finding.call}"] * bool(finding.call)
+            if finding.call:
+                lines.append(f"  {finding.case} {finding.call}")
             if finding.table:
                 lines += [f"  {line}" for line in repr(finding.table).splitlines() if line]
         return "\n".join(lines)
@@ -107,7 +108,7 @@ class Theirs(Plain):
             if "M" in self.functions:
                 values = self._call("M", case)
             else:
-                values = self.task.plain("M", case, case.refit())
+                values = self.task.expected("M", case)
             try:
                 model = type(model)(*values)
             except ValueError as error:

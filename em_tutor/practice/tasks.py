@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,16 @@ from em_tutor.models.model import Model
 from em_tutor.models.rows import Rows
 from em_tutor.practice.slips import Case
 
+# What learners call each value. Case, underscores, a plural s and a "new" are disregarded.
+SYNONYMS = {
+    "x": ("x", "data", "observation", "tosse"),
+    "gamma": ("gamma", "γ", "resp", "responsibilitie"),
+    "pi": ("pi", "π"),
+    "weights": ("weight", "w", "pi", "π"),
+    "means": ("mean", "mu", "μ"),
+    "variances": ("variance", "var", "covariance", "cov", "sigma2", "σ2"),
+}
+
 
 class Task:
     """Translates between the engine's arrays and a learner's plain ones, for one model."""
@@ -21,6 +33,7 @@ class Task:
     parameters: tuple[str, ...]
     returns: dict[str, str]
     demonstration: tuple[Model, list[float]]
+    counts = False  # x holds whole numbers
 
     def examples(self) -> Iterator[tuple[Model, list[float]]]:
         """Smallest first. None has equal weights or n = K, under which some slips go unseen."""
@@ -46,6 +59,18 @@ class Task:
         named = zip(self.parameters if step == "E" else ["gamma"], given.values(), strict=True)
         return {"x": case.rows.x[0].copy()} | {n: v.copy() if np.ndim(v) else v for n, v in named}
 
+    def recognised(self, names: Iterable[str], among: Iterable[str]) -> dict[str, str]:
+        """For each of ours, the first of the learner's names that can mean only that."""
+        found: dict[str, str] = {}
+        for name, ours in product(names, among):
+            stem = re.sub("new|_", "", name.lower()).removesuffix("s")
+            if stem in SYNONYMS.get(ours, (ours,)):
+                found.setdefault(ours, name)
+        return found
+
+    def expected(self, step: str, case: Case) -> Array:
+        return self.plain(step, case, case.model.shares(case.rows) if step == "E" else case.refit())
+
     def plain(self, step: str, case: Case, result: Any) -> Array:
         """A result of the engine's, as the learner's function should return it."""
         if step == "E":
@@ -65,6 +90,7 @@ class CoinTask(Task):
     parameters = ("pi", "p", "q")
     returns = {"E": "n values of γ, coin B's share of each toss", "M": "(pi, p, q)"}  # noqa: RUF012
     demonstration = ThreeCoins(0.3, 0.8, 0.4), [1, 1, 0, 1, 0, 0, 1, 0, 1, 1]
+    counts = True
 
     def examples(self) -> Iterator[tuple[Model, list[float]]]:
         for x in [1], [0], [1, 0, 1]:
