@@ -19,6 +19,7 @@ from em_tutor.frozen import Array
 from em_tutor.models.coins import Coins
 from em_tutor.models.gaussians import Gaussians
 from em_tutor.models.matrices import limits_allowed
+from em_tutor.models.model import Model
 from em_tutor.models.parameters import Slot
 from em_tutor.models.rows import Rows
 from em_tutor.practice.slips import Case
@@ -42,21 +43,29 @@ class Reach(NamedTuple):
     too_coarse: Array  # from numbers of which rounding left one figure
 
 
-def roundings(values: Array, figures: int, scale: Array | None = None) -> list[Array]:
+def roundings(values: Array, figures: int, axis: int | None = None) -> list[Array]:
     """The values as they are, and each way of rounding them that keeps so many figures.
 
-    Numbers that are added together need keep only the figures of their `scale`, the largest.
+    The numbers along `axis` are added together, so only the largest of them need keep its figures.
     """
     if figures == EXACT:
         return [values]
-    own, group = _exponent(values), _exponent(values if scale is None else scale)
-    ways: list[tuple[Any, Any]] = [(places, group + 1 + places >= figures) for places in PLACES]
-    ways += [(kept - 1 - own, np.True_) for kept in range(max(figures, 2), max(figures + 2, 5))]
+    own = _exponent(values)
+    largest = own if axis is None else own.max(axis, keepdims=True)
+    ways: list[tuple[Any, Any]] = [(places, largest + 1 + places >= figures) for places in PLACES]
+    for kept in range(max(figures, 2), max(figures + 2, 5)):
+        # Nobody takes 12.4 for 12 and expects to be right, though 0.0124 is often written 0.012.
+        ways.append((kept - 1 - own, (own < 0) | (kept > COARSE) | (figures == TOO_COARSE)))
     shown, found = _round(values, max(figures, 3) - own), {values.tobytes(): values}
     for places, allowed in ways:
-        # A half goes down, to the even digit or up; and may be a half only as the screen shows it.
-        for start in values * (1 - 1e-14), values, shown * (1 + 1e-14):
-            rounded = np.where(allowed, _round(start, places), values)
+        # A half may go either way, and a number may be a half only as the screen shows it.
+        down, up = (_round(values * (1 + nudge), places) for nudge in (-1e-13, 1e-13))
+        choices = [down, up, _round(shown * (1 + 1e-13), places)]
+        if axis is not None and (down != up).any():
+            place = np.indices(values.shape)[axis] % 3
+            choices += [np.where(ups >> place & 1, up, down) for ups in range(1, 7)]
+        for choice in choices:
+            rounded = np.where(allowed, choice, values)
             found[rounded.tobytes()] = rounded
     return list(found.values())
 
@@ -71,8 +80,14 @@ def _round(values: Array, places: Array | int) -> Array:
 
 def _each(values: Array, figures: int, axis: int | None = None) -> Array:
     """Every rounding of every entry along the first axis. The entries along `axis` are added."""
-    scale = None if axis is None else np.abs(values).max(axis, keepdims=True)
-    return np.unique(np.concatenate(roundings(values, figures, scale)), axis=0)
+    return np.unique(np.concatenate(roundings(values, figures, axis)), axis=0)
+
+
+def _spent_figures(model: Model) -> int:
+    """The leading figures of a mean that only say how far the data lie from zero."""
+    if not isinstance(model.emission, Gaussians):
+        return 0
+    return int(np.log10(1 + (np.abs(model.emission.means) / model.emission.deviations).max()))
 
 
 @dataclass(frozen=True)
@@ -170,11 +185,13 @@ def _parameter_starts(narrator: Narrator, t: int, answers: Answers) -> Callable[
     mine = np.concatenate([array.ravel() for array in marked.values()])
     answered = mine != exact
     answered[1 : model.k] = False  # the other weights are as shown, or else what is left of 1
+    apart = np.arange(len(exact)) >= model.k  # these may be rounded otherwise than the weights
+    if isinstance(model.emission, Gaussians):
+        apart[model.k + model.emission.means.size :] = False
 
     def starts(figures: int) -> list[Array]:
-        weights = roundings(exact[: model.k], figures)
-        others = roundings(exact[model.k :], figures + narrator.digits - 4)
-        found = [np.append(*pair) for pair in product(weights, others)]
+        ways = product(roundings(exact, figures), roundings(exact, figures + _spent_figures(model)))
+        found = [np.where(apart, finer, plain) for plain, finer in ways]
         found += [np.where(answered, mine, start) for start in found]
         return found + [_completed(start, model.k) for start in found]
 
@@ -193,7 +210,7 @@ def _completed(values: Array, k: int) -> Array:
 
 def parameter_reach(narrator: Narrator, t: int, slot: Slot, answers: Answers) -> Reach:
     cases, k = rounded_cases(narrator, t, answers), slot.index[0]
-    case, extra = cases[0], 0 if slot.array == "weights" else narrator.digits - 4
+    case, extra = cases[0], 0 if slot.array == "weights" else _spent_figures(cases[0].model)
     summed = slot.array == "weights" or isinstance(case.model.emission, Coins | Gaussians)
 
     def results(shares: Array, figures: int) -> Array:
@@ -214,7 +231,7 @@ def rounded_cases(narrator: Narrator, t: int, answers: Answers) -> list[Case]:
         return [Case(trace[t].model, rows, narrator.shares(t, rows), trace.held)]
     rows, kind_of = _kinds(rows)
     exact = narrator.shares(t, rows)
-    found = roundings(exact, COARSE, scale=np.array(0.5))
+    found = roundings(exact, COARSE, axis=0)
     for shares in list(found) if trace.rule.soft else []:
         found.append(mine := shares.copy())
         for (when, i), value in answers.items():
@@ -253,7 +270,7 @@ def _averages(
         known: list[Any] = [narrator.value(mean, t + 1)]
         if not narrator.is_held(mean):
             known += [rows.total(gamma * rows.x[j]) / rows.total(gamma)]
-        carried = _each(np.array(known), min(figures, narrator.digits - 1))
+        carried = _each(np.array(known), min(figures, FINE + _spent_figures(case.model)))
         return np.union1d(carried, answers.get((t + 1, mean), known[0]))
 
     if slot.array == "weights":

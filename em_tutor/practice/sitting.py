@@ -93,7 +93,7 @@ class Sitting:
         if typed.figures == 1 and miss <= typed.precision:
             return Feedback("note", "", "Give at least two significant figures, or a fraction.")
         if typed.figures > 1 and typed.fits_any(reach.too_coarse):
-            advice = "Rounding a small number to one figure can give that. Keep three on the way."
+            advice = "Rounding too early can give that. Keep at least three figures on the way."
             return Feedback("note", "Too rough.", advice)
         if typed.figures > 1 and miss <= 2 * typed.precision:
             return Feedback("note", "Close.", "Check the rounding of your last digit.")
