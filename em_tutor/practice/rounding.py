@@ -87,7 +87,8 @@ def _spent_figures(model: Model) -> int:
     """The leading figures of a mean that only say how far the data lie from zero."""
     if not isinstance(model.emission, Gaussians):
         return 0
-    return int(np.log10(1 + (np.abs(model.emission.means) / model.emission.deviations).max()))
+    distance = (np.abs(model.emission.means) / model.emission.deviations).max()
+    return int(np.fmin(np.log10(1 + distance), 8))
 
 
 @dataclass(frozen=True)
@@ -210,7 +211,8 @@ def _completed(values: Array, k: int) -> Array:
 
 def parameter_reach(narrator: Narrator, t: int, slot: Slot, answers: Answers) -> Reach:
     cases, k = rounded_cases(narrator, t, answers), slot.index[0]
-    case, extra = cases[0], 0 if slot.array == "weights" else _spent_figures(cases[0].model)
+    case = cases[0]
+    extra = 0 if slot.array == "weights" else _spent_figures(case.model)
     summed = slot.array == "weights" or isinstance(case.model.emission, Coins | Gaussians)
 
     def results(shares: Array, figures: int) -> Array:

@@ -49,6 +49,7 @@ class Slip:
     results: Callable[[Case], Iterator[Any]]  # one for each way of making it
     family: type = Emission  # the emissions in which it can be made
     with_axes: str = ""  # how it comes about in code in which γ is a table
+    on_sheets: bool = True  # these decide each seed's worksheet, so a new slip must not be one
 
 
 SLIPS: list[Slip] = []
@@ -56,9 +57,9 @@ DENSITY = "The density is exp(−(x − μ)² / 2σ²) / √(2πσ²)."
 
 
 def slip(
-    step: str, name: str, mend: str, family: type = Emission, with_axes: str = ""
+    step: str, name: str, mend: str, family: type = Emission, **options: Any
 ) -> Callable[[Any], None]:
-    return lambda results: SLIPS.append(Slip(step, name, mend, results, family, with_axes))
+    return lambda results: SLIPS.append(Slip(step, name, mend, results, family, **options))
 
 
 @limits_allowed
@@ -74,13 +75,21 @@ def _(case: Case) -> Iterator[Array]:
     yield case.model.with_arrays({"weights": even}).infer(case.rows)[0]
 
 
-@slip("E", "crossed the weights", "Each component's part starts with its own weight.")
+@slip(
+    "E", "crossed the weights", "Each component's part starts with its own weight.", on_sheets=False
+)
 def _(case: Case) -> Iterator[Array]:
     crossed = case.model.with_arrays({"weights": case.model.weights[::-1]})
     yield crossed.infer(case.rows)[0]
 
 
-@slip("E", "crossed the coins", "Each coin's part has its own chance of heads.", Coins)
+@slip(
+    "E",
+    "crossed the coins",
+    "Each coin's part has its own chance of heads.",
+    Coins,
+    on_sheets=False,
+)
 def _(case: Case) -> Iterator[Array]:
     crossed = case.model.with_arrays({"probs": case.model.arrays["probs"][::-1]})
     yield crossed.infer(case.rows)[0]
@@ -130,15 +139,24 @@ def _(case: Case) -> Iterator[Array]:
     yield from _misshapen(case, (-2, 0.5, -4), (-1, 0.5, -4), (-2, 0.5, -2))
 
 
-@slip("E", "put σ where the variance belongs", DENSITY, Gaussians)
+@slip("E", "put σ where the variance belongs", DENSITY, Gaussians, on_sheets=False)
 def _(case: Case) -> Iterator[Array]:
     yield from _misshapen(case, (-0.5, 0.5, -1), (-1, 0.5, -1), (-0.5, 0.5, -2))
 
 
 @slip("E", "left out part of the density", DENSITY, Gaussians)
 def _(case: Case) -> Iterator[Array]:
-    # The height, the 2, the variance in the exponent, or the minus sign.
-    yield from _misshapen(case, (0, 0.5, -2), (-1, 1, -2), (-1, 0.5, 0), (-1, -0.5, -2))
+    yield from _misshapen(case, (0, 0.5, -2), (-1, 1, -2))  # the height, or the 2
+
+
+@slip("E", "left the variance out of the exponent", DENSITY, Gaussians, on_sheets=False)
+def _(case: Case) -> Iterator[Array]:
+    yield from _misshapen(case, (-1, 0.5, 0))
+
+
+@slip("E", "lost the exponent's minus sign", DENSITY, Gaussians, on_sheets=False)
+def _(case: Case) -> Iterator[Array]:
+    yield from _misshapen(case, (-1, -0.5, -2))
 
 
 @slip(
@@ -146,6 +164,7 @@ def _(case: Case) -> Iterator[Array]:
     "multiplied the exponent by the variance",
     "Divide by all of 2σ², in brackets: a / 2 * v means (a / 2) × v.",
     Gaussians,
+    on_sheets=False,
 )
 def _(case: Case) -> Iterator[Array]:
     yield from _misshapen(case, (-1, 0.5, 2), (1, 0.5, 2))
@@ -156,6 +175,7 @@ def _(case: Case) -> Iterator[Array]:
     "multiplied the density by σ",
     "Divide by all of √(2πσ²), in brackets: a wider Gaussian is lower.",
     Gaussians,
+    on_sheets=False,
 )
 def _(case: Case) -> Iterator[Array]:
     yield from _misshapen(case, (1, 0.5, -2), (1, 0.5, 2))
@@ -229,7 +249,13 @@ def _scatter(case: Case, shares: Array) -> Array:
     return (deviations * case.rows.weigh(shares)[:, None]) @ deviations.swapaxes(1, 2)
 
 
-@slip("M", "left γ out of the variance's sum", "Weight each (x − μ)² by its γ.", Gaussians)
+@slip(
+    "M",
+    "left γ out of the variance's sum",
+    "Weight each (x − μ)² by its γ.",
+    Gaussians,
+    on_sheets=False,
+)
 def _(case: Case) -> Iterator[dict[str, Array]]:
     scatter = _scatter(case, np.ones_like(case.shares))
     for below in case.totals[:, None, None], case.rows.size:
@@ -242,13 +268,20 @@ def _(case: Case) -> Iterator[dict[str, Array]]:
     "Each component has a sum of its own, over the observations.",
     Gaussians,
     with_axes="In an n × K table, that sum is along axis=0.",
+    on_sheets=False,
 )
 def _(case: Case) -> Iterator[dict[str, Array]]:
     pooled = _scatter(case, case.shares).sum(axis=0)
     yield case.refit() | {"covariances": pooled / case.totals[:, None, None]}
 
 
-@slip("M", "left γ out of the sum of heads", "Weight each round's heads by its γ.", Coins)
+@slip(
+    "M",
+    "left γ out of the sum of heads",
+    "Weight each round's heads by its γ.",
+    Coins,
+    on_sheets=False,
+)
 def _(case: Case) -> Iterator[dict[str, Array]]:
     rows = case.rows
     tosses = rows.weigh(case.shares) @ (rows.x + rows.tails).T

@@ -151,7 +151,8 @@ def _questions(trace: Trace) -> tuple[Question, ...]:
 
 def _mistakes(question: Question) -> list[tuple[Any, float]]:
     """The slips that touch this number at all."""
-    return [pair for pair in question.slips if not math.isclose(pair[1], float(question.answer))]
+    usual = (pair for pair in question.slips if pair[0].on_sheets)
+    return [pair for pair in usual if not math.isclose(pair[1], float(question.answer))]
 
 
 def _telling(question: Question) -> bool:

@@ -270,7 +270,7 @@ BELL_FAULTS = [
     ("e_step", with_density(lambda d, v: np.exp(-d / 2 * v) / v**0.5), "exponent by the variance."),
     ("e_step", with_density(lambda d, v: np.exp(-d / 2 / v) * v**0.5), "the density by σ."),
     ("e_step", with_density(lambda d, v: np.exp(-d / 2 / v)), "left out part of the density"),
-    ("e_step", with_density(lambda d, v: np.exp(d / 2 / v) / v**0.5), "part of the density"),
+    ("e_step", with_density(lambda d, v: np.exp(d / 2 / v) / v**0.5), "exponent's minus sign"),
     ("e_step", with_density(lambda d, v: np.exp(-d / 2 / v**0.5) / v**0.5), "put σ where"),
     ("e_step", lambda *given: normalised(bell_parts(*given), 0), "over observations"),
     ("e_step", lambda *given: bells_e(*given).T, "K × n for n × K"),

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from collections import Counter
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -177,6 +178,19 @@ def test_right_working_is_accepted_however_it_is_rounded(seed):
         assert feedback.kind == "right", (sitting.question.prompt, text, feedback)
         assert "ounding" in feedback.text or feedback.text == sitting.question.result
         student.typed[key] = float(text)
+
+
+@pytest.mark.parametrize("offset", [0, 170, 1e8])
+@pytest.mark.parametrize("n", [9, 40, 3000])
+def test_the_sums_that_a_question_gives_lead_to_a_right_answer(n, offset):
+    start = em.GaussianMixture([0.3, 0.7], [offset + 1, offset + 4], [2, 3])
+    sitting, asked = sitting_of(em.fit(start, start.sample(n), iterations=1)), 0
+    while not sitting.finished:
+        given = sitting.question.prompt.partition("The sums are")[2].replace("−", "-")
+        if sums := re.findall(r"[=≈] ([-\d.e+]*\d)", given):
+            asked += sitting.answer(f"{float(sums[0]) / float(sums[1]):.6e}").kind == "right"
+        sitting.advance()
+    assert asked == 3
 
 
 def mistakes(student, key):
