@@ -2,7 +2,7 @@
 
     python docs/tools/refresh_lessons.py [notebooks/01_three_coins.ipynb ...]
 
-A stored widget is only its picture: with no kernel behind it, a widget view would show an error.
+A stored lesson keeps each widget's picture, and not the widget, which dies with its kernel.
 """
 
 import sys
@@ -29,7 +29,7 @@ def refresh(path):
         cell.id = f"cell-{number}"
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(WIDGET_VIEW, None)
-        if cell.cell_type == "code":  # a progress bar leaves an empty output behind
+        if cell.cell_type == "code":  # that leaves an empty output, as a progress bar does
             cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
     nbformat.write(notebook, path)
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from em_tutor import checks
 from em_tutor.data import Data
+from em_tutor.engine.fit import fit_quietly
 from em_tutor.engine.trace import Trace
 from em_tutor.frozen import Array
 from em_tutor.models.model import Model
@@ -26,6 +28,14 @@ def check_adjustable(model: Model, widget: str) -> None:
             f"{widget} is for mixtures of coins, of Gaussians or of your own family, not for "
             f"{type(model).__name__}. Use replay, restarts or compare."
         )
+
+
+def fit_or_stop(start: Model, data: Any, hold: Iterable[str] = ()) -> Trace:
+    """A fit that is one part of a longer job, which an interrupt must end as a whole."""
+    trace = fit_quietly(start, data, hold=hold)
+    if trace.verdict.kind == "interrupted":
+        raise KeyboardInterrupt
+    return trace
 
 
 def can_be_typed(data: Data) -> bool:
@@ -59,6 +69,12 @@ def tidy(model: Model) -> Model:
         places = np.broadcast_to(3 - np.floor(np.log10(scale)).astype(int), array.shape)
         arrays[name] = np.vectorize(lambda value, n: round(float(value), int(n)))(array, places)
     return model.with_arrays(arrays)
+
+
+def keeping(model: Model, earlier: Model, hold: Iterable[str]) -> Model:
+    """`model`, with the held parameters as they were in an earlier one of its shape."""
+    held = earlier.holding(hold).items()
+    return model.with_arrays({n: np.where(m, earlier.arrays[n], model.arrays[n]) for n, m in held})
 
 
 def hidden_truth(like: Model, data: Data, seed: int) -> Model:

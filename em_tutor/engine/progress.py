@@ -12,8 +12,10 @@ from typing import Any
 PATIENCE = 1.0  # seconds before the bar appears
 REFRESH = 0.2
 
+Watcher = Callable[[int, int | None, str], None]  # is told: done, total, unit
+
 _outer: ContextVar[Bar | None] = ContextVar("outer", default=None)
-_watcher: ContextVar[Callable[[int], None] | None] = ContextVar("watcher", default=None)
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
 class Bar:
@@ -27,8 +29,7 @@ class Bar:
     def update(self, done: int | None = None) -> None:
         self.done = self.done if done is None else done
         if self.watcher:
-            if done is not None:
-                self.watcher(done)
+            self.watcher(self.done, self.total, self.unit)
         elif (now := monotonic()) >= self.due:
             from tqdm import tqdm
 
@@ -55,9 +56,17 @@ def progress(total: int | None, unit: str) -> Iterator[Callable[[int], None]]:
 
 
 @contextmanager
-def watched(report: Callable[[int], None]) -> Iterator[None]:
-    """Send the progress of the job inside to `report`, in place of a bar."""
-    token = _watcher.set(report)
+def watched(watcher: Watcher) -> Iterator[None]:
+    """Tell `watcher`, now and then, how the jobs inside are getting on, in place of a bar."""
+    due = monotonic() + 2 * REFRESH
+
+    def now_and_then(done: int, total: int | None, unit: str) -> None:
+        nonlocal due
+        if (now := monotonic()) >= due:
+            due = now + REFRESH
+            watcher(done, total, unit)
+
+    token = _watcher.set(now_and_then)
     try:
         yield
     finally:

@@ -24,7 +24,7 @@ def arithmetic(narrator: Narrator, moment: Moment, selection: Selection) -> list
     if isinstance(selection, Slot):
         return [_timed(narrator.parameter(t, selection), "M" if moment.half != "M" else "", t)]
     if isinstance(selection, int):
-        return [_timed(narrator.observation(t, selection), "E" * (moment.half == "start"), t)]
+        return [_timed(_shared(narrator, t, selection), "E" * (moment.half == "start"), t)]
     if selection == "likelihood" and moment.half == "M":
         return [narrator.gain(t)]
     if selection == "likelihood" or moment.half == "start":
@@ -36,7 +36,7 @@ def arithmetic(narrator: Narrator, moment: Moment, selection: Selection) -> list
     if selection == "everything" and moment.half == "E":
         rows = narrator.variant.examples(t, narrator.examples)
         first, *others = [
-            narrator.observation(t, i)
+            _shared(narrator, t, i)
             for i in rows[: MOST_EXAMPLES if len(rows) <= MOST_EXAMPLES else 1]
         ]
         return [first, *(working.without_formulas() for working in others)]
@@ -48,7 +48,13 @@ def arithmetic(narrator: Narrator, moment: Moment, selection: Selection) -> list
         own = narrator.trace.run.emission.arrays  # a variant's sums are what there is to see
         return [narrator.parameter(t, next(s for s in narrator.typical_slots if s.array in own))]
     results = [narrator.parameter(t, slot).lines[-1] for slot in narrator.typical_slots]
-    return [Working("The new parameters", results, "In a replay, pick one to see its sums.")]
+    note = "In a replay, pick one to see its sums."
+    return [Working("The new parameters", results, note, len(results))]
+
+
+def _shared(narrator: Narrator, t: int, i: int) -> Working:
+    """Row i's E-step, whose result is a responsibility for each component."""
+    return replace(narrator.observation(t, i), results=len(narrator.components_shown()))
 
 
 def _timed(working: Working, coming: str, t: int) -> Working:
@@ -62,7 +68,7 @@ def _timed(working: Working, coming: str, t: int) -> Working:
 
 def _e_step(narrator: Narrator, t: int) -> list[Working]:
     first, *others = narrator.variant.examples(t, narrator.examples)
-    workings = [narrator.observation(t, first)]
+    workings = [_shared(narrator, t, first)]
     if others and len(others) < MOST_EXAMPLES and len(narrator.components_shown()) == 1:
         results = [replace(narrator.observation(t, i).lines[-1], formula="") for i in others]
         workings.append(Working("In the same way", results))

@@ -71,6 +71,17 @@ def description(narrator: Narrator, moment: Moment, charts: str) -> str:
     return f"{moment.title}: charts of {charts}. Now {', '.join(values)} and {height}."
 
 
+def ending(narrator: Narrator) -> str:
+    """Where the run ends, rounded so far that no machine would differ."""
+    kind, t = narrator.trace.verdict.kind, len(narrator.trace) - 1
+    values = (
+        f"{narrator.symbol(slot)} = {decimal(round(narrator.value(slot, t), 2), 3)}"
+        for slot in islice(narrator.slots(), 6)
+    )
+    height = f"{narrator.trace.goal.symbol} = {score(narrator.scores(t)[1], 2)}"
+    return f"End: {kind}, at {', '.join(values)} and {height}."
+
+
 def hunting(tries: Sequence[float], top: float) -> str:
     """How the latest try at the maximum went."""
     latest, short = score(tries[-1], 2), top - tries[-1]

@@ -33,11 +33,12 @@ class Line:
 
 @dataclass(frozen=True)
 class Working:
-    """The lines that lead to one result. The last line is that result."""
+    """The lines that lead to a result. The last line, or the last few, are that result."""
 
     title: str
     lines: Sequence[Line]
     note: str = ""
+    results: int = 1  # how many lines
 
     def without_formulas(self) -> Working:
         return replace(self, lines=[replace(line, formula="") for line in self.lines])

@@ -19,7 +19,7 @@ def export(trace: Trace, path: str | Path, columns: Sequence[str | int] | None =
     """
     narrator, path = narrator_for(trace), as_path(path)
     film = RunFilm(narrator, "everything", (0, 1) if columns is None else narrator.axes(columns))
-    write(path, exported(film, check_suffix(path)))
+    write(path, exported(film, check_suffix(path), film.last))
 
 
 def check_suffix(path: Path) -> str:
@@ -30,9 +30,10 @@ def check_suffix(path: Path) -> str:
     return suffix
 
 
-def exported(film: RunFilm, suffix: str) -> bytes:
+def exported(film: RunFilm, suffix: str, position: int) -> bytes:
+    """`position` is the frame that a still shows."""
     if suffix == ".csv":
         return as_csv(with_responsibilities(film.trace))
     if suffix == ".html":
         return pages.page(film, f"EM, step by step: {type(film.trace.run).__name__}")
-    return pages.animation(film) if suffix == ".gif" else pages.still(film, film.last)
+    return pages.animation(film) if suffix == ".gif" else pages.still(film, position)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def _templates() -> Environment:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    return Environment(
+    environment = Environment(
         loader=PackageLoader("em_tutor", "markup"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -26,10 +26,12 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    environment.globals["colours"] = COLOURS
+    return environment
 
 
 def render(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(colours=COLOURS, **values)
+    return _templates().get_template(template).render(**values)
 
 
 class Tabled(ABC):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from functools import lru_cache
 from threading import RLock
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PIL.Image import Image
@@ -19,6 +19,7 @@ LIVE_CANVASES = 6  # each takes 7 MB; an older one is drawn again when it is nex
 
 # JupyterLab can deliver a widget's messages on a second thread while a cell is running.
 _drawing = RLock()
+_stages: WeakKeyDictionary[Film, tuple[Board, Canvas]] = WeakKeyDictionary()  # oldest first
 
 
 class Frame(NamedTuple):
@@ -46,10 +47,10 @@ class Film(ABC):
     @abstractmethod
     def alt(self, moment: Moment) -> str: ...
 
-    @property
-    def poster(self) -> int:
-        """The position that stands for the whole film where it cannot be played."""
-        return self.last
+    def summary(self) -> list[str]:
+        """The captions of the first iteration. Later ones have digits that vary by machine."""
+        moments = map(Moment, range(min(self.last, 2) + 1))
+        return [f"{moment.title}: {self.caption(moment)}" for moment in moments]
 
     def locate(self, across: float, down: float) -> tuple[int, float, float] | None:
         with _drawing:
@@ -75,7 +76,11 @@ class Film(ABC):
         return sorted({*range(opening), *later.tolist(), self.last})
 
 
-@lru_cache(LIVE_CANVASES)
 def _stage(film: Film) -> tuple[Board, Canvas]:
-    board = film.board()
-    return board, Canvas(board.figure)
+    if not (stage := _stages.pop(film, None)):
+        board = film.board()
+        stage = board, Canvas(board.figure)
+    _stages[film] = stage
+    for old in list(_stages)[:-LIVE_CANVASES]:
+        del _stages[old]
+    return stage

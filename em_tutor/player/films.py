@@ -9,7 +9,7 @@ from em_tutor.engine.trace import Trace
 from em_tutor.explaining import comparison, landscape
 from em_tutor.explaining.arithmetic import Selection, arithmetic
 from em_tutor.explaining.bound import BoundTeller, ByHand
-from em_tutor.explaining.captions import caption, description
+from em_tutor.explaining.captions import caption, description, ending
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.explaining.timeline import Moment, last_position
@@ -55,6 +55,9 @@ class RunFilm(Film):
     def alt(self, moment: Moment) -> str:
         return description(self.narrator, moment, self.charts)
 
+    def summary(self) -> list[str]:
+        return [*super().summary(), ending(self.narrator)]
+
 
 class BoundFilm(RunFilm):
     charts = "ℓ and its lower bound along the step, the responsibilities, and ℓ in three parts"
@@ -62,10 +65,6 @@ class BoundFilm(RunFilm):
     def __init__(self, narrator: Narrator, by_hand: ByHand) -> None:
         super().__init__(narrator)
         self.teller = BoundTeller(narrator, dict(by_hand))
-
-    @property
-    def poster(self) -> int:
-        return min(2, self.last)
 
     def board(self) -> Board:
         return bound_board(self.teller)
@@ -90,6 +89,9 @@ class LandscapeFilm(RunFilm):
     def workings(self, moment: Moment) -> list[Working]:
         return self.legend
 
+    def summary(self) -> list[str]:
+        return [*super().summary(), *(line.name for line in self.legend[-1].lines)]
+
 
 class ComparisonFilm(Film):
     def __init__(self, runs: Mapping[str, Trace]) -> None:
@@ -109,3 +111,6 @@ class ComparisonFilm(Film):
 
     def alt(self, moment: Moment) -> str:
         return f"{moment.title}: each run's model, and their ℓ curves. {self.caption(moment)}"
+
+    def summary(self) -> list[str]:
+        return [*super().summary(), repr(comparison.endings(self.runs))]

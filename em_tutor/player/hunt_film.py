@@ -28,6 +28,9 @@ class HuntFilm(RunFilm):
     def caption(self, moment: Moment) -> str:
         return hunting(self.tries, self.top)
 
+    def summary(self) -> list[str]:
+        return [self.caption(Moment(0))]
+
     def html(self, moment: Moment) -> str:
         badge = {"half": "start", "title": f"Try {len(self.tries)}"}
         workings = [Working("The log-likelihood", [replace(self.narrator.likelihood(0), name="ℓ")])]

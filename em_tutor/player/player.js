@@ -101,23 +101,22 @@ function download(message, content) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
-/** ipywidgets leaves its sliders' handles without a name for screen readers. */
-function nameSliders(root) {
-  for (const handle of root.closest(".em-screen")?.querySelectorAll(".noUi-handle") ?? []) {
-    handle.ariaLabel ??= handle.closest(".widget-slider").querySelector("label").textContent || null;
+/** Shrink the arithmetic until it fits, or is as small as the style sheet allows. */
+function fit(side) {
+  if (!side) return;
+  for (const scale of [1, 0.92, 0.84, 0.76, 0.68, 0.6]) {
+    side.style.setProperty("--scale", scale);
+    if (!side.classList.toggle("em-long", side.scrollHeight > side.clientHeight + 1)) return;
   }
 }
 
 function render({ model, el }) {
   const root = el.appendChild(document.createElement("div"));
   root.className = "em-player tex2jax_ignore mathjax_ignore";
+  root.tabIndex = -1; // a click anywhere in it brings the keys here
   root.innerHTML = model.get("template");
   const find = (selector) => root.querySelector(selector);
   const [slider, picture, playButton] = ["input", "img", "[data-do=play]"].map(find);
-  // JupyterLab takes the arrow keys unless the focused control itself says not to.
-  for (const control of root.querySelectorAll("button, input")) {
-    control.dataset.lmSuppressShortcuts = "true";
-  }
   let reel, shown, playing, resting, dialling;
   let visible = false;
 
@@ -127,7 +126,10 @@ function render({ model, el }) {
     shown = frame;
     picture.src = frame.image.src;
     picture.alt = frame.alt;
+    const reading = find(".em-words").contains(document.activeElement);
     find(".em-words").innerHTML = frame.html;
+    if (reading) (find(".em-side") ?? root).focus({ preventScroll: true });
+    fit(find(".em-side"));
     find(".em-frame").dataset.position = frame.position;
     slider.setAttribute("aria-valuetext", find(".em-badge").textContent);
     if (!playing && root.contains(document.activeElement)) {
@@ -141,7 +143,8 @@ function render({ model, el }) {
     const frame = reel.nearest();
     if (frame && frame !== shown) show(frame);
     Object.assign(slider, { max: last, value: wanted });
-    find(".em-count").textContent = `${wanted} / ${last}`;
+    // How long the run is would answer a question that the learner may just have been asked.
+    find(".em-count").textContent = wanted ? `${wanted} / ${last}` : "0";
     find(".em-count").style.minWidth = `${2 * String(last).length + 2}ch`;
     find("[data-do=back]").classList.toggle("em-spent", wanted === 0);
     find("[data-do=next]").classList.toggle("em-spent", wanted === last);
@@ -238,14 +241,21 @@ function render({ model, el }) {
     const click = [offsetX / picture.clientWidth, offsetY / picture.clientHeight];
     if (model.get("clickable")) model.send({ click });
   });
-  root.addEventListener("keydown", (event) => {
-    const action = keys[event.key];
-    if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.target.matches(".em-side") && !document.fullscreenElement) return; // it scrolls
+
+  /** It takes its own keys only, and leaves such as Ctrl+S to the page. */
+  function keyPressed(event) {
+    const { key, target } = event;
+    const presenting = root.matches(":fullscreen");
+    if (!presenting && !root.contains(target)) return;
+    if (event.altKey || event.ctrlKey || event.metaKey || (event.shiftKey && !presenting)) return;
+    const native = /^Arrow/.test(key) ? "input, .em-side" : /^(Enter| )$/.test(key) && "button";
+    // A clicker's other keys, such as B for a blank screen, must not edit the notebook behind.
+    if (presenting || key in keys || (native && target.matches(native))) event.stopPropagation();
+    if (!(key in keys) || !reel.film.timeline) return;
     event.preventDefault();
-    event.stopPropagation();
-    action();
-  });
+    keys[key]();
+  }
+  addEventListener("keydown", keyPressed, true);
 
   const handlers = {
     "change:film": load,
@@ -258,16 +268,18 @@ function render({ model, el }) {
   Object.entries(handlers).forEach(([event, handler]) => model.on(event, handler));
   const watcher = new IntersectionObserver((entries) => {
     visible = entries.at(-1).isIntersecting;
-    nameSliders(root);
     update();
   });
   load();
   watcher.observe(root);
-  const clock = setInterval(() => (reel.retry(), nameSliders(root)), 500);
+  const sizer = new ResizeObserver(() => fit(find(".em-side")));
+  [picture, root].forEach((part) => sizer.observe(part));
+  const clock = setInterval(() => reel.retry(), 500);
 
   return () => {
     Object.entries(handlers).forEach(([event, handler]) => model.off(event, handler));
-    watcher.disconnect();
+    [watcher, sizer].forEach((observer) => observer.disconnect());
+    removeEventListener("keydown", keyPressed, true);
     clearInterval(clock);
     [resting, dialling].forEach(clearTimeout);
     pause();

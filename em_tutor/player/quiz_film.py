@@ -21,6 +21,9 @@ class QuizFilm(RunFilm):
         elif sitting.settled and not isinstance(sitting.question.answer, str):
             self.beside = [sitting.question.working]
 
+    def summary(self) -> list[str]:
+        return [self.caption(Moment(0))]
+
     def html(self, moment: Moment) -> str:
         workings = self.beside if moment.position == self.last else []
         workings = workings or givens(self.narrator, moment.t, shared=moment.half == "E")

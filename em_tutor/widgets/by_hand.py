@@ -10,7 +10,8 @@ from em_tutor.explaining.bound import BoundTeller
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.timeline import Moment
 from em_tutor.numerals import subscript
-from em_tutor.widgets.controls import Wiring, button, is_at, labelled, set_visible
+from em_tutor.widgets.controls import is_at, labelled, set_visible
+from em_tutor.widgets.wiring import Wiring
 
 MOST_LISTED = 50
 
@@ -38,14 +39,16 @@ class ByHandControls(ipywidgets.HBox):
         names = [(name, k) for k, name in enumerate(narrator.names)]
         self.component = labelled(ipywidgets.Dropdown, "to", options=names)
         self.share = labelled(ipywidgets.FloatSlider, "share", "230px", min=0, max=1, step=0.01)
-        self.reset = button("Undo", self._undo, tooltip="Go back to the E-step's own shares")
+        self.reset = wiring.button(
+            "Undo", self._undo, quick=True, tooltip="Go back to the E-step's own shares"
+        )
         set_visible(self.reset, False)
         super().__init__(
             [self.row, self.component, self.share, self.reset], layout={"flex_flow": "row wrap"}
         )
-        wiring.on(self.share, self._set)
+        wiring.on(self.share, self._set, quick=True)
         for control in (self.row, self.component):
-            wiring.on(control, self.follow)
+            wiring.on(control, self.follow, quick=True)
 
     def follow(self) -> None:
         """Put the slider where the chosen share now is."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from em_tutor.engine.trace import Trace
-from em_tutor.explaining.comparison import checked_runs, endings
+from em_tutor.explaining.comparison import checked_runs
 from em_tutor.player.films import ComparisonFilm
 from em_tutor.widgets.screen import Screen
 
@@ -14,9 +14,7 @@ class Comparison(Screen):
     def __init__(self, runs: Mapping[str, Trace]) -> None:
         self.runs = checked_runs(runs)
         super().__init__(ComparisonFilm(self.runs))
-
-    def __repr__(self) -> str:
-        return repr(endings(self.runs))
+        self.lay_out(self.player)
 
 
 def compare(runs: Mapping[str, Trace]) -> Comparison:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets
@@ -21,12 +19,6 @@ def labelled(control: type, description: str, width: str = "auto", **options: An
     # ipywidgets 7 would read a label as HTML, and any version reads $…$ as a formula.
     plain = description.translate(str.maketrans("<>$\\", "‹›＄＼"))
     return control(description=plain, style=style, layout=layout, **options)
-
-
-def button(description: str, action: Callable[[], object], **options: Any) -> ipywidgets.Button:
-    made = ipywidgets.Button(description=description, layout={"width": "auto"}, **options)
-    made.on_click(lambda _: action())
-    return made
 
 
 def is_at(slider: ipywidgets.FloatSlider, value: float) -> bool:
@@ -50,39 +42,8 @@ def discard(widget: ipywidgets.Widget) -> None:
 class Message(ipywidgets.HTML):
     """A line of text, which takes no room when there is nothing to say."""
 
+    text = ""
+
     def say(self, text: str = "", kind: str = "note", lead: str = "") -> None:
         self.text = text
-        self.value = render("message.html", text=text, kind=kind, lead=lead) if text else ""
-
-    @contextmanager
-    def explaining(self) -> Iterator[None]:
-        """Show a refusal here, in place of a traceback that nobody would see."""
-        try:
-            yield
-        except (ValueError, OSError) as error:
-            self.say(str(error), "error", "Not done.")
-        else:
-            self.say()
-
-
-class Wiring:
-    """Calls actions when the learner changes controls, but not when an action does."""
-
-    def __init__(self) -> None:
-        self.busy = False
-
-    def on(self, control: ipywidgets.Widget, action: Callable[[], object]) -> None:
-        def changed(_: Any) -> None:
-            if not self.busy:
-                with self.muted():
-                    action()
-
-        control.observe(changed, "value")
-
-    @contextmanager
-    def muted(self) -> Iterator[None]:
-        before, self.busy = self.busy, True
-        try:
-            yield
-        finally:
-            self.busy = before
+        self.value = render("message.html", text=text, kind=kind, lead=lead) if text or lead else ""

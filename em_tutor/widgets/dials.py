@@ -12,7 +12,8 @@ import ipywidgets
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.models.model import Model
 from em_tutor.models.parameters import Slot
-from em_tutor.widgets.controls import Wiring, discard, is_at, labelled, row, set_visible
+from em_tutor.widgets.controls import discard, is_at, labelled, row, set_visible
+from em_tutor.widgets.wiring import Wiring
 
 AT_ONCE = 6  # more than this, and the dials show one component at a time
 FOR_A_COMPONENT = 12

@@ -2,79 +2,53 @@
 
 from __future__ import annotations
 
-import io
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import ipywidgets
 from pandas import DataFrame
-from PIL.Image import Image
 
-from em_tutor import datasets
-from em_tutor.engine.progress import watched
 from em_tutor.engine.trace import Trace
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.files import analysis
 from em_tutor.files.analysis import Analysis
-from em_tutor.files.sheets import preview
-from em_tutor.files.tables import read_both
+from em_tutor.files.sheets import parameter_table, preview
 from em_tutor.numerals import count
+from em_tutor.player.film import Frame
 from em_tutor.player.films import RunFilm
-from em_tutor.widgets.controls import Message, Wiring, button, discard, labelled, row, set_visible
+from em_tutor.widgets.controls import Message, discard, labelled, row, set_visible
 from em_tutor.widgets.replay import Replay
-from em_tutor.widgets.screen import Displayed
+from em_tutor.widgets.table_picker import TablePicker
 
-BUNDLED = (
-    "old_faithful", "penguins", "galton_heights", "saxony_families", "coupon_households",
-    "digits_binary",
-)  # fmt: skip
 COUNTED = {  # the bundled tables of coins: heads, tosses and frequencies
     "saxony_families": ("boys", 12, "families"),
     "coupon_households": ("campaigns_redeemed", "campaigns_received", ""),
 }
 STARTS = 10
-LONGEST_QUOTED = 600  # characters of pasted cells that the code repeats
 
 
-class Explorer(Displayed):
-    trace: Trace | None = None  # the latest fit
+class Explorer(TablePicker):
+    trace: Trace | None = None  # the latest fit of the table on show
+    suggestion: Trace | None = None
+    replay: Replay | None = None
 
     def __init__(self, path: str | Path | DataFrame | None) -> None:
-        self.wiring = Wiring()
-        self.table: Any = None
-        self.replay: Replay | None = None
-        self.reread: Callable[[], None] = lambda: None
-        self.problem, self.notes, self.advice, self.code = (Message() for _ in range(4))
-        self.preview, self.endings = ipywidgets.HTML(), Message()
-        sources, self.choices = self._source_controls(), self._choice_controls()
-        self.results = ipywidgets.VBox()
-        set_visible(self.choices, False)
-        super().__init__(
-            [*sources, self.preview, self.notes, self.choices, self.problem, self.results]
+        super().__init__()
+        self.advice, self.endings, self.code, self.passed_over = (Message() for _ in range(4))
+        self.choices, self.parameters = self._choice_controls(), ipywidgets.HTML()
+        self.download = self.wiring.button(
+            "Download the table with its responsibilities", self._download
         )
-        if hasattr(path, "iloc"):
-            table = DataFrame(path).rename(columns=str).reset_index(drop=True)
-            self._attempt(lambda: self._take(table, table, "your_table"))()
-        elif path is not None:
-            self._attempt(lambda: self._read(lambda: path, repr(str(path))))()
-
-    def _source_controls(self) -> list[ipywidgets.Widget]:
-        self.upload = ipywidgets.FileUpload(accept=".csv,.tsv,.txt,.xlsx", description="Upload")
-        names = [("…", ""), *((name.replace("_", " "), name) for name in BUNDLED)]
-        self.bundled = labelled(ipywidgets.Dropdown, "or pick", options=names)
-        self.pasted = labelled(ipywidgets.Textarea, "or paste cells", "310px", rows=1)
-        marks = [("automatic", ""), ("1.5", "."), ("1,5", ",")]
-        self.decimal = labelled(ipywidgets.Dropdown, "Decimals", options=marks)
-        headers = [("automatic", ""), ("yes", True), ("no", False)]
-        self.header = labelled(ipywidgets.Dropdown, "Header", options=headers)
-        self.wiring.on(self.upload, self._attempt(self._uploaded))
-        self.wiring.on(self.bundled, self._attempt(self._picked))
-        self.wiring.on(self.pasted, self._attempt(self._paste))
-        for control in (self.decimal, self.header):
-            self.wiring.on(control, self._attempt(lambda: self.reread()))
-        return [row(self.upload, self.bundled, self.pasted), row(self.decimal, self.header)]
+        self.replays = ipywidgets.VBox()
+        self.results = ipywidgets.VBox(
+            [self.parameters, self.endings, self.replays, row(self.download), self.code]
+        )
+        self.table_changed()
+        self.lay_out(
+            *self.sources, self.preview, self.notes, self.choices, self.wiring.message, self.results
+        )
+        if path is not None:
+            self.wiring.attempt(lambda: self.take_given(path))
 
     def _choice_controls(self) -> ipywidgets.Widget:
         self.columns = labelled(ipywidgets.SelectMultiple, "Columns", "290px", rows=4)
@@ -84,82 +58,58 @@ class Explorer(Displayed):
         self.drop = labelled(ipywidgets.Checkbox, "", indent=False)
         self.model = labelled(ipywidgets.Dropdown, "Model", options=list(analysis.MODELS))
         self.k = labelled(ipywidgets.BoundedIntText, "K", "90px", min=1, max=20)
-        self.fit = button("Fit", self._attempt(self._fit), button_style="primary")
-        self.bar = labelled(ipywidgets.IntProgress, "Starts", "230px", max=STARTS)
-        self.download = button("Download the table with its responsibilities", self._download)
-        set_visible(self.bar, False)
-        for control in (self.columns, self.tosses, self.frequencies, self.drop):
-            self.wiring.on(control, self._attempt(self._suggest))
+        self.fit = self.wiring.button("Fit", self._fit, button_style="primary")
+        self.fit.add_class("em-once")
+        for control in (self.columns, self.tosses, self.frequencies):
+            self.wiring.on(control, self._suggest)
+        for control in (self.drop, self.model, self.k):
+            self.wiring.on(control, self._withdraw_results, quick=True)
         counts = ipywidgets.VBox([self.tosses, self.frequencies])
         return ipywidgets.VBox(
             [
                 row(self.columns, counts, self.drop),
+                self.passed_over,
                 self.advice,
-                row(self.model, self.k, self.fit, self.bar),
+                row(self.model, self.k, self.fit),
             ]
         )
 
-    def _attempt(self, action: Callable[[], None]) -> Callable[[], None]:
-        def attempt() -> None:
-            with self.wiring.muted(), self.problem.explaining():
-                action()
-
-        return attempt
-
-    def _uploaded(self) -> None:
-        files = self.upload.value
-        if isinstance(files, dict):  # as ipywidgets 7 has them
-            files = [{"name": name, **file} for name, file in files.items()]
-        for file in files:
-            self._read(partial(io.BytesIO, bytes(file["content"])), repr(file["name"]))
-
-    def _paste(self) -> None:
-        if text := self.pasted.value:
-            if len(text) <= LONGEST_QUOTED:
-                self._read(lambda: io.StringIO(text), f"io.StringIO({text!r})")
-            else:
-                self._read(lambda: io.StringIO(text), "'pasted.txt'", "  # save your cells as this")
-
-    def _read(self, source: Callable[[], Any], written: str, remark: str = "") -> None:
-        self.reread = lambda: self._read(source, written, remark)
-        chosen = {"decimal": self.decimal.value, "header": self.header.value}
-        options = {name: value for name, value in chosen.items() if value != ""}
-        extras = "".join(f", {name}={v!r}" for name, v in options.items())
-        self.bundled.value = ""
-        self._take(*read_both(source(), **options), f"em.read_table({written}{extras}){remark}")
-
-    def _picked(self) -> None:
-        if name := self.bundled.value:
-            self.reread = lambda: None
-            table = getattr(datasets, name)()
-            self._take(table, table, f"em.datasets.{name}()", COUNTED.get(name))
-
-    def _take(
-        self, table: Any, typed: Any, source: str, counted: tuple[str, Any, Any] | None = None
-    ) -> None:
-        self.table, self.typed, self.source = table, typed, source
-        chosen, passed_over = analysis.preselected(table)
-        heads, tosses, frequencies = counted or (None, "", "")
-        self.columns.options = numeric = analysis.numeric_columns(table)
-        self.columns.rows = min(max(len(numeric), 3), 8)
+    def table_changed(self) -> None:
+        self.trace = self.suggestion = None
+        self._withdraw_results()
+        set_visible(self.choices, self.table is not None)
+        if self.table is None:
+            return
+        chosen, reasons = analysis.preselected(self.table)
+        heads, tosses, frequencies = COUNTED.get(self.bundled.value, (None, "", ""))
+        self.columns.options = analysis.fittable_columns(self.table)
+        self.columns.rows = min(max(len(self.columns.options), 3), 8)
+        numeric = analysis.numeric_columns(self.table)
         self.frequencies.options = [("none", ""), *((name, name) for name in numeric)]
         self.columns.value, self.frequencies.value = [heads] if heads else chosen, frequencies
         self.tosses.value, self.drop.value = str(tosses), False
-        self.preview.value = preview(table)._repr_html_()
-        left_out = f"Not chosen: {'; '.join(passed_over[:6])}." * bool(passed_over and not heads)
-        self.notes.say(" ".join([*table.attrs.get("notes", []), left_out]).strip())
-        set_visible(self.choices, True)
         self._suggest()
+        if reasons and not heads:
+            self.passed_over.say(f"{'; '.join(reasons[:6])}.", lead="Not chosen:")
 
-    def _analysis(self, drop_missing: bool) -> Analysis:
+    def _withdraw_results(self) -> None:
+        """They belong to other choices than those now on show."""
+        set_visible(self.results, False)
+        old, self.replay, self.replays.children = self.replay, None, ()
+        if old:
+            discard(old)
+
+    def _analysis(self) -> Analysis:
+        """Of the complete rows, and before any model is chosen."""
         tosses = analysis.tosses_in(self.table, self.tosses.value.strip())
-        return Analysis(
-            self.table, self.columns.value, tosses, self.frequencies.value or None, drop_missing
-        )
+        frequencies = self.frequencies.value or None
+        return Analysis(self.table, self.columns.value, tosses, frequencies, drop_missing=True)
 
     def _suggest(self) -> None:
+        self._withdraw_results()
         self.advice.say()
-        plan = self._analysis(drop_missing=True)
+        self.passed_over.say()
+        plan = self._analysis()
         missing = int(plan.incomplete.sum())
         self.drop.description = f"Leave out the {count(missing, 'row')} with missing values"
         set_visible(self.drop, missing > 0)
@@ -167,35 +117,40 @@ class Explorer(Displayed):
         self.model.value, why = analysis.suggested_model(data)
         self.suggestion, reason = analysis.suggested_fit(data, self.model.value)
         self.k.value = self.suggestion.model.k
-        self.advice.say(f"{why} {reason}", lead="Suggested:")
+        self.advice.say(" ".join([why, reason, *plan.notes]), lead="Suggested:")
 
     def _fit(self) -> None:
-        plan = self._analysis(self.drop.value)
-        data = plan.data("tick the box to leave them out")
-        self.bar.value = 0
-        set_visible(self.bar, True)
-        with watched(lambda done: setattr(self.bar, "value", done)):
-            found = analysis.fitted(data, self.model.value, self.k.value, STARTS)
-        set_visible(self.bar, False)
-        self.trace, old = found.best, self.replay
-        self.result = partial(plan.result, self.trace, self.typed)
+        self._withdraw_results()
+        model, k = self.model.value, self.k.value
+        plan = replace(self._analysis(), drop_missing=self.drop.value, model=model)
+        found = analysis.fitted(plan.data("tick the box to leave them out"), model, k, STARTS)
+        if found.interrupted:
+            raise KeyboardInterrupt
+        self.plan, self.trace = plan, found.best
+        self.parameters.value = parameter_table(self.trace)._repr_html_()
+        self.endings.say(found.summary)
+        self.code.say(plan.code(self.expression(), model, k, STARTS), "code")
         self.replay = Replay(self.trace, None, "run")
         self.replay.player.show(self.replay.film, self.replay.film.last)
-        self.endings.say(found.summary)
-        self.code.say(plan.code(self.source, self.model.value, self.k.value, STARTS), "code")
-        self.results.children = [self.endings, self.replay, row(self.download), self.code]
-        if old:
-            discard(old)
+        self.replays.children = [self.replay]
+        set_visible(self.results, True)
 
     def _download(self) -> None:
-        assert self.replay
-        self.replay.player.offer("responsibilities.csv", self.result())
+        if self.replay:
+            table = self.plan.result(self.replay.trace, self.typed)
+            self.replay.player.offer("responsibilities.csv", table)
 
-    def poster(self) -> Image | None:
-        if not self.advice.value:
+    def poster(self) -> Frame | None:
+        if not (trace := self.trace or self.suggestion):
             return None
-        film = RunFilm(narrator_for(self.trace or self.suggestion))
-        return film.picture(film.last)
+        film = RunFilm(narrator_for(trace))
+        return film.frame(film.last)
+
+    def summary(self) -> list[str]:
+        if self.table is None:
+            return [self.wiring.message.text]
+        said = (self.notes, self.passed_over, self.advice, self.wiring.message)
+        return [preview(self.table).title, *(message.text for message in said if message.text)]
 
 
 def explore(path: str | Path | DataFrame | None = None) -> Explorer:

@@ -5,36 +5,36 @@ from __future__ import annotations
 from typing import Any
 
 from em_tutor.engine.fit import fit_quietly
-from em_tutor.engine.playground import check_adjustable
+from em_tutor.engine.playground import check_adjustable, fit_or_stop
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.models.model import Model
 from em_tutor.models.parameters import Slot
 from em_tutor.player.hunt_film import HuntFilm
-from em_tutor.widgets.controls import Message, Wiring
 from em_tutor.widgets.dials import Dials
 from em_tutor.widgets.screen import Screen
+from em_tutor.widgets.wiring import Wiring
 
 
 class Hunt(Screen):
     def __init__(self, model: Model, data: Any) -> None:
         check_adjustable(model, "hunt")
-        self.problem, self.dials = Message(), Dials(Wiring(), self._turned)
-        finished = fit_quietly(model, data)
+        self.wiring = Wiring(lambda: self.dials.show(self.narrator))
+        self.dials: Dials = Dials(self.wiring, self._turned)
+        finished = fit_or_stop(model, data)
         self.data, self.top = finished.data, finished[-1].log_likelihood
         self.tries: list[float] = []
         super().__init__(self._try(model))
-        self.children = [self.dials, self.problem, self.player]
+        self.lay_out(self.dials, self.wiring.message, self.player)
 
     def _try(self, model: Model) -> HuntFilm:
         narrator = narrator_for(fit_quietly(model, self.data, iterations=0))
-        self.model = model
+        self.model, self.narrator = model, narrator
         self.tries.append(narrator.trace[0].log_likelihood)
         self.dials.show(narrator)
         return HuntFilm(narrator, self.tries, self.top)
 
     def _turned(self, slot: Slot, value: float) -> None:
-        with self.problem.explaining():
-            self.player.show(self._try(self.model.changed(slot, value)))
+        self.player.show(self._try(self.model.changed(slot, value)))
 
 
 def hunt(model: Model, data: Any) -> Hunt:

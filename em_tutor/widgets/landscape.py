@@ -10,7 +10,7 @@ import ipywidgets
 
 from em_tutor.data import Data
 from em_tutor.engine.fit import fit_quietly
-from em_tutor.engine.playground import check_adjustable
+from em_tutor.engine.playground import check_adjustable, fit_or_stop
 from em_tutor.engine.survey import MOST_ROWS, Survey, ideal_rounds, plane_of, surveyable
 from em_tutor.engine.trace import Trace
 from em_tutor.explaining.narrators import narrator_for
@@ -18,16 +18,15 @@ from em_tutor.models.model import Model
 from em_tutor.numerals import count
 from em_tutor.player.film import Film
 from em_tutor.player.films import LandscapeFilm, RunFilm
-from em_tutor.widgets.controls import Message, Wiring, labelled, row, set_visible
+from em_tutor.widgets.controls import labelled, row, set_visible
 from em_tutor.widgets.screen import Screen
+from em_tutor.widgets.wiring import Wiring
 
 MOST_CHOICES = 200
 MOST_TOSSES = 30
 
 
 class Landscape(Screen):
-    trace: Trace  # the run from the start that is picked
-
     def __init__(
         self, model: Model, data: Any, over: Sequence[str] | None, hold: Iterable[str]
     ) -> None:
@@ -52,69 +51,74 @@ class Landscape(Screen):
         )  # fmt: skip
         set_visible(self.tosses, self.given_tosses is not None)
         self.view = labelled(ipywidgets.Dropdown, "Show", options=["landscape", "the run"])
-        self.problem, self.wiring = Message(), Wiring()
-        self._survey()
-        film = self._run(model)
+        self.wiring = Wiring(self._follow)
+        self.on_maps = True
+        film = self._run(model, *self._survey())
         super().__init__(film, film.last)
         for control in (*self.axes, self.tosses):
-            self.wiring.on(control, self._resurvey)
+            self.wiring.on(control, lambda: self._show(self.start, *self._survey()))
         for control in (*self.boxes, self.view):
-            self.wiring.on(control, self._picked)
-        self.player.on_click(self._clicked)
+            self.wiring.on(control, lambda: self._pick([box.value for box in self.boxes]))
+        self.player.on_click(lambda *click: self.wiring.attempt(lambda: self._clicked(*click)))
         controls = row(
             self.axes[0], self.boxes[0], self.axes[1], self.boxes[1], self.tosses, self.view
         )
-        self.children = [controls, self.problem, self.player]
+        self.lay_out(controls, self.wiring.message, self.player)
 
-    def _survey(self) -> None:
+    def _survey(self) -> tuple[Survey, str]:
+        """What the controls ask for, and a note on its data."""
         across, up = (axis.value for axis in self.axes)
-        data, note = self.data, f"All is on a sample of {MOST_ROWS:,} rows." * self.sampled
+        if across == up and hasattr(self, "survey"):  # the other axis takes this one's old place
+            up, across = self.survey.plane
+        data, note = self.data, f"All is on a sample of {MOST_ROWS:,} rows." if self.sampled else ""
         if self.given_tosses not in (None, self.tosses.value):
             data = self._retossed(self.tosses.value)
             tosses = count(self.tosses.value, "toss", "tosses")
             note = f"The data are now what the fitted coins would give, on average, in {tosses}."
-        self.survey, self.note = Survey(self.start, data, (across, up), self.hold), note
+        return Survey(self.start, data, (across, up), self.hold), note
 
     def _retossed(self, tosses: int) -> Data:
-        fitted = fit_quietly(self.start, self.data, hold=self.hold).model
+        fitted = fit_or_stop(self.start, self.data, self.hold).model
         return ideal_rounds(fitted, self.data.size, tosses)
 
-    def _run(self, start: Model) -> Film:
-        self.trace = fit_quietly(start, self.survey.data, hold=self.hold)
-        with self.wiring.muted():
-            for box, slot, (low, high) in zip(
-                self.boxes, self.survey.plane, self.survey.edges, strict=True
-            ):
-                box.value, box.step = (
-                    float(f"{start[slot]:.12g}"),
-                    float(f"{(high - low) / 100:.1g}"),
-                )
-        if self.view.value == "the run":
-            return RunFilm(narrator_for(self.trace))
-        return LandscapeFilm(narrator_for(self.trace), self.survey, self.note)
+    def _run(self, start: Model, survey: Survey, note: str) -> Film:
+        """Nothing is kept until all of it has worked, so that a refusal changes nothing."""
+        narrator = narrator_for(fit_or_stop(start, survey.data, self.hold))
+        on_maps = self.view.value == "landscape"
+        film = LandscapeFilm(narrator, survey, note) if on_maps else RunFilm(narrator)
+        self.narrator, self.survey, self.note, self.on_maps = narrator, survey, note, on_maps
+        self._follow()
+        return film
 
-    def _show(self, start: Model) -> None:
-        film = self._run(start)
+    @property
+    def trace(self) -> Trace:
+        """The run from the start that is picked."""
+        return self.narrator.trace
+
+    def _follow(self) -> None:
+        """Bring every control into line with the maps and the run on show."""
+        parts = zip(self.axes, self.boxes, self.survey.plane, self.survey.edges, strict=True)
+        with self.wiring.muted():
+            for axis, box, slot, (low, high) in parts:
+                axis.value, box.value = slot, float(f"{self.narrator.value(slot, 0):.12g}")
+                box.step = float(f"{(high - low) / 100:.1g}")
+            self.tosses.value = self.narrator.tosses_per_round or 1
+            self.view.value = "landscape" if self.on_maps else "the run"
+
+    def _show(self, start: Model, survey: Survey, note: str) -> None:
+        film = self._run(start, survey, note)
         self.player.show(film, film.last)
 
-    def _resurvey(self) -> None:
-        with self.problem.explaining():
-            self._survey()
-            self._show(self.start)
+    def _pick(self, point: Sequence[float]) -> None:
+        start = self.start
+        for slot, value in zip(self.survey.plane, point, strict=True):
+            start = start.changed(slot, value)
+        self._show(start, self.survey, self.note)
 
-    def _picked(self) -> None:
-        with self.problem.explaining():
-            start = self.start
-            for slot, box in zip(self.survey.plane, self.boxes, strict=True):
-                start = start.changed(slot, box.value)
-            self._show(start)
-
-    def _clicked(self, panel: int, across: float, up: float) -> None:
-        if panel < 2 and self.view.value == "landscape":
-            with self.wiring.muted():
-                for box, value in zip(self.boxes, (across, up), strict=True):
-                    box.value = round(round(value / box.step) * box.step, 12)
-            self._picked()
+    def _clicked(self, panel: int, *point: float) -> None:
+        if panel < 2 and self.on_maps:
+            steps = zip(point, (box.step for box in self.boxes), strict=True)
+            self._pick([round(round(value / step) * step, 12) for value, step in steps])
 
 
 def landscape(

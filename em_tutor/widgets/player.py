@@ -9,15 +9,14 @@ from typing import Any
 import anywidget
 import traitlets
 
-from em_tutor.markup import render
-from em_tutor.player.film import Film
+from em_tutor.player.film import Film, Frame
 
 ASSETS = files("em_tutor.player")
 
 
 class Player(anywidget.AnyWidget):
     _esm = (ASSETS / "player.js").read_text("utf-8")
-    _css = (ASSETS / "player.css").read_text("utf-8") + render("working.css")
+    _css = (ASSETS / "player.css").read_text("utf-8")
 
     template = traitlets.Unicode((ASSETS / "player.html").read_text("utf-8")).tag(sync=True)
     position = traitlets.Int(0).tag(sync=True)
@@ -38,7 +37,13 @@ class Player(anywidget.AnyWidget):
             # The first frame travels with the film, so that it shows without a round trip.
             self.film, self.position = _outline(*self.showing) | {"first": first}, position
 
-    def on_click(self, action: Callable[[int, float, float], None]) -> None:
+    def opening(self) -> Frame:
+        """The frame at the present position, which a new view then shows without a round trip."""
+        if self.film.get("first", {}).get("position") != self.position:
+            self.show(self.showing[1])
+        return Frame(*(self.film["first"][part] for part in Frame._fields))
+
+    def on_click(self, action: Callable[[int, float, float], object]) -> None:
         """Call `action(panel, x, y)` with a click on the picture, in the panel's own units."""
         self._clicked, self.clickable = action, True
 

@@ -14,8 +14,9 @@ from em_tutor.explaining.narrators import narrator_for
 from em_tutor.player.quiz_film import QuizFilm
 from em_tutor.practice.questions import DIRECTIONS, questions
 from em_tutor.practice.sitting import Feedback, Sitting
-from em_tutor.widgets.controls import Message, button, labelled, row, set_visible
+from em_tutor.widgets.controls import Message, labelled, row, set_visible
 from em_tutor.widgets.screen import Screen
+from em_tutor.widgets.wiring import Wiring
 
 
 class Quiz(Screen):
@@ -26,29 +27,37 @@ class Quiz(Screen):
             raise ValueError("quiz asks about plain or hard EM. Fit without the rule or penalty.")
         iterations = checks.whole_number(iterations, "iterations", 1, 50)
         self.sitting = Sitting(questions(self.narrator, iterations))
-        self.prompt, self.feedback = Message(), Message()
+        self.prompt, self.feedback, self.wiring = Message(), Message(), Wiring()
         self.answer = labelled(
-            ipywidgets.Text, "Your answer", "290px", placeholder="0.36, 4/11, 36% …"
+            ipywidgets.Text, "Your answer", "290px", placeholder="0.36, 4/11, 36% …",
+            continuous_update=False,
+        )  # fmt: skip
+        button = partial(self.wiring.button, quick=True)
+        self.check = button(
+            "Check", lambda: self._answer(self.answer.value), button_style="primary"
         )
-        # The browser reports Enter, and then the new text. Clicking elsewhere commits nothing.
-        self.answer.continuous_update = self.entered = False
-        self.answer.on_msg(lambda _, message, buffers: self._enter())
-        self.answer.observe(lambda _: self._check() if self.entered else None, "value")
-        self.check = button("Check", self._check, button_style="primary")
         self.directions = [button(word.title(), partial(self._answer, word)) for word in DIRECTIONS]
-        self.hint = button("Hint", lambda: self._react(self.sitting.hint()))
+        self.hint = button("Hint", self._hint)
         self.onward = button("Continue", self._continue, button_style="primary")
         super().__init__(QuizFilm(self.narrator, self.sitting))
-        self._dress()
-        controls = row(self.answer, self.check, *self.directions, self.hint, self.onward)
-        self.children = [self.player, self.prompt, controls, self.feedback]
-
-    def _dress(self) -> None:
-        sitting, question = self.sitting, self.sitting.question
-        numeric, asking = (
-            not isinstance(question.answer, str),
-            not (sitting.settled or sitting.finished),
+        self.script.on(
+            "entered", lambda text: self.wiring.attempt(partial(self._enter, text), True)
         )
+        self._set_controls()
+        controls = row(self.answer, self.check, *self.directions, self.hint, self.onward)
+        controls.add_class("em-once")
+        self.lay_out(self.player, self.prompt, controls, self.feedback, self.wiring.message)
+
+    def summary(self) -> list[str]:
+        return [*self.film.summary(), *(question.prompt for question in self.sitting.questions)]
+
+    @property
+    def asking(self) -> bool:
+        return not (self.sitting.settled or self.sitting.finished)
+
+    def _set_controls(self) -> None:
+        sitting, question = self.sitting, self.sitting.question
+        numeric, asking = not isinstance(question.answer, str), self.asking
         if sitting.finished:
             self.prompt.say(sitting.score, lead="Finished.")
         else:
@@ -67,7 +76,7 @@ class Quiz(Screen):
         self.onward.description = "Start again" if sitting.finished else "Continue"
 
     def _show(self) -> None:
-        self._dress()
+        self._set_controls()
         self.player.show(film := QuizFilm(self.narrator, self.sitting), film.last)
         if hasattr(self.onward, "focus"):  # ipywidgets 8; the control just used is now hidden
             visible = (
@@ -75,29 +84,27 @@ class Quiz(Screen):
             )
             next(visible).focus()
 
-    def _enter(self) -> None:
-        self.entered = not self.sitting.settled
-        if self.sitting.settled:
-            self._continue()
-
-    def _check(self) -> None:
-        self.entered = False
-        self._answer(self.answer.value)
+    def _enter(self, text: str) -> None:
+        self._answer(text) if self.asking else self._continue()
 
     def _answer(self, text: str) -> None:
-        if not (self.sitting.settled or self.sitting.finished):
+        if self.asking:
             self._react(self.sitting.answer(text))
+
+    def _hint(self) -> None:
+        if self.asking:
+            self._react(self.sitting.hint())
 
     def _react(self, feedback: Feedback) -> None:
         self.feedback.say(feedback.text, feedback.kind, feedback.lead)
-        self._show() if self.sitting.settled else self._dress()
+        self._show() if self.sitting.settled else self._set_controls()
 
     def _continue(self) -> None:
         if self.sitting.finished:
             self.sitting = Sitting(self.sitting.questions)
         elif self.sitting.settled:  # a second click must not skip a question
             self.sitting.advance()
-        self.entered, self.answer.value = False, ""
+        self.answer.value = ""
         self.feedback.say()
         self._show()
 

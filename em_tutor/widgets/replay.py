@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -18,8 +17,9 @@ from em_tutor.files.exporting import exported
 from em_tutor.numerals import as_typed
 from em_tutor.player.films import BoundFilm, RunFilm
 from em_tutor.widgets.by_hand import ByHandControls
-from em_tutor.widgets.controls import Message, Wiring, labelled, row, set_visible
+from em_tutor.widgets.controls import labelled, row, set_visible
 from em_tutor.widgets.screen import Screen
+from em_tutor.widgets.wiring import Wiring
 
 MOST_LISTED = 24  # observations; more are picked by number
 MOST_PARAMETERS = 400
@@ -57,16 +57,16 @@ class Replay(Screen):
         ]
         set_visible(self.view, shows_bound(trace))
         self.saver = labelled(ipywidgets.Dropdown, "Save", options=list(FILES.items()))
-        self.problem, self.wiring = Message(), Wiring()
+        self.by_hand: ByHandControls | None = None
+        self.wiring = Wiring()
         self.wiring.on(self.saver, self._save)
         self.controls = row(self.view, self.picker, self.number, row(*self.axes), self.saver)
         super().__init__(self._film())
         for control in (self.view, self.picker, self.number, *self.axes):
-            self.wiring.on(control, lambda: self.player.show(self._film()))
-        self.children = [self.controls, self.problem, self.player]
+            self.wiring.on(control, lambda: self.player.show(self._film()), quick=True)
+        self.lay_out(self.controls, self.wiring.message, self.player)
 
-    @cached_property
-    def by_hand(self) -> ByHandControls:
+    def _hand_controls(self) -> ByHandControls:
         """Made when the bound is first shown: every control delays the first picture."""
         made = ByHandControls(
             self.narrator, self.wiring, lambda: self.position, self._shared_by_hand
@@ -85,11 +85,13 @@ class Replay(Screen):
         for control in (self.picker, *self.axes):
             set_visible(control, not bound)
         set_visible(self.number, by_number and not bound)
-        if bound or "by_hand" in vars(self):
-            set_visible(self.by_hand, bound and self.trace.model.k > 1)
         if bound:
+            self.by_hand = self.by_hand or self._hand_controls()
+            set_visible(self.by_hand, self.trace.model.k > 1)
             self.by_hand.follow()
             return BoundFilm(self.narrator, self.by_hand.shares)
+        if self.by_hand:
+            set_visible(self.by_hand, False)
         across, up = (*(axis.value for axis in self.axes), *self.pair)[:2]
         selection = self.number.value - 1 if by_number else self.picker.value
         selection = usually if selection == "step" else selection
@@ -97,9 +99,8 @@ class Replay(Screen):
 
     def _save(self) -> None:
         suffix, self.saver.value = self.saver.value, ""
-        with self.problem.explaining():
-            film = self._film("everything")
-            self.player.offer(f"em-run{suffix}", exported(film, suffix))
+        content = exported(self._film("everything"), suffix, self.position)
+        self.player.offer(f"em-run{suffix}", content)
 
     def _shared_by_hand(self) -> None:
         self.player.show(self._film(), max(self.position, 1))

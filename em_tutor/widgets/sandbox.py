@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import count
 from typing import Any
 
@@ -16,9 +16,10 @@ from em_tutor.explaining.narrators import narrator_for
 from em_tutor.models.model import Model
 from em_tutor.models.parameters import Slot
 from em_tutor.player.films import RunFilm
-from em_tutor.widgets.controls import Message, Wiring, button, labelled, row, set_visible
+from em_tutor.widgets.controls import Message, labelled, row, set_visible
 from em_tutor.widgets.dials import Dials
 from em_tutor.widgets.screen import Screen
+from em_tutor.widgets.wiring import Wiring
 
 MOST_COMPONENTS = 8
 
@@ -30,10 +31,14 @@ class Sandbox(Screen):
         playground.check_adjustable(model, "sandbox")
         self.trace = fit_quietly(model, data, hold=hold)
         self.family, self.seeds = type(model), count(1)
+        self.hold = self.trace.hold  # as given; a model with another K may lack some of the names
+        self.held = self.trace.held
+        self.starts = {model.k: model}  # the latest at each K, for the values that are held
         self.truth: Model | None = None
-        self.wiring = wiring = Wiring()
+        self.known: Model | None = None  # the last truth to be revealed
+        self.wiring = wiring = Wiring(self._follow_start)
         self.dials = Dials(wiring, self._turned)
-        self.problem, self.code, self.revealed = Message(), Message(), Message()
+        self.code, self.revealed = Message(), Message()
         self.values = labelled(ipywidgets.Text, "Data", "auto", continuous_update=False)
         self.values.layout.flex = "1 1 300px"
         self.frequencies = labelled(
@@ -42,28 +47,28 @@ class Sandbox(Screen):
         self.tosses = labelled(ipywidgets.IntText, "Tosses", "125px")
         most = max(MOST_COMPONENTS, model.k)
         self.k = labelled(ipywidgets.BoundedIntText, "K", "80px", min=1, max=most)
-        self.shuffle = button("New random start", self._attempt(self._new_start))
-        self.simulate = button("Simulate from a hidden truth", self._attempt(self._new_truth))
-        self.reveal = button("Reveal the truth", self._reveal)
+        self.shuffle = wiring.button("New random start", self._new_start)
+        self.simulate = wiring.button("Simulate from a hidden truth", self._new_truth)
+        self.reveal = wiring.button("Reveal the truth", self._reveal)
         film = self._follow(None)
         super().__init__(film, film.last)
         for control in (self.values, self.frequencies):
-            wiring.on(control, self._attempt(self._new_values))
-        wiring.on(self.tosses, self._attempt(self._new_tosses))
-        wiring.on(self.k, self._attempt(self._new_k))
+            wiring.on(control, self._new_values)
+        wiring.on(self.tosses, self._new_tosses)
+        wiring.on(self.k, self._new_k)
         hint = Message()
         if film.narrator.plotted_in_pairs and self.data.width > 1:
-            self.player.on_click(self._clicked)
+            self.player.on_click(lambda *click: wiring.attempt(lambda: self._clicked(*click)))
             hint.say("Click the scatter to place the chosen component's mean.")
-        self.children = [
+        self.lay_out(
             row(self.values, self.frequencies, self.tosses, self.k, self.shuffle),
             self.dials,
-            self.problem,
+            wiring.message,
             self.player,
             row(self.simulate, self.reveal, hint),
             self.revealed,
             self.code,
-        ]
+        )
 
     @property
     def data(self) -> Data:
@@ -73,53 +78,55 @@ class Sandbox(Screen):
     def start(self) -> Model:
         return self.trace[0].model
 
-    def _attempt(self, change: Callable[[], None]) -> Callable[[], None]:
-        def attempt() -> None:
-            with self.problem.explaining():
-                change()
-
-        return attempt
-
     def _refit(self, start: Model, data: Data, truth: Model | None) -> None:
-        hold = [name for name in self.trace.hold if name in start.parameters]
-        before, self.trace = self.trace, fit_quietly(start, data, hold=hold)
-        if truth is not self.truth:
-            self.revealed.say()
+        before, self.trace = self.trace, playground.fit_or_stop(start, data, self._held_in(start))
+        self.starts[start.k] = start
         self.truth, at_the_end = truth, self.position == self.film.last
         film = self._follow(before)
         self.player.show(film, film.last if at_the_end else None)
+
+    def _held_in(self, start: Model) -> list[str]:
+        """The names under which this model has what was held: π is "weights" among three coins."""
+        if all(name in start.parameters for name in self.hold):
+            return list(self.hold)
+        return [name for name, entries in self.held.items() if entries.all()]
+
+    def _follow_start(self) -> None:
+        """Refused data stay in their boxes, to be mended. Any other refused change is undone."""
+        self.dials.show(narrator_for(self.trace))
+        with self.wiring.muted():
+            self.k.value = self.start.k
 
     def _follow(self, ghost: Trace | None) -> RunFilm:
         """Bring every control into line with the current run."""
         narrator, data = narrator_for(self.trace), self.data
         typed = playground.can_be_typed(data)
-        self.dials.show(narrator)
+        self._follow_start()
         with self.wiring.muted():
             self.values.value = (
                 playground.as_text(data.x) if typed else f"{data!r}: too long to edit"
             )
             if typed and data.frequencies is not None:
                 self.frequencies.value = playground.as_text(data.frequencies)
-            self.tosses.value, self.k.value = narrator.tosses_per_round or 1, self.start.k
+            self.tosses.value = narrator.tosses_per_round or 1
         self.values.disabled, self.reveal.disabled = not typed, self.truth is None
         set_visible(self.frequencies, typed and data.frequencies is not None)
         set_visible(self.tosses, narrator.tosses_per_round is not None)
         self.code.say(playground.as_code(self.trace), "code", "This run:")
+        self._compare_with_truth()
         return RunFilm(narrator, ghost=ghost)
 
     def _turned(self, slot: Slot, value: float) -> None:
-        with self.problem.explaining():
-            self._refit(self.start.changed(slot, value), self.data, self.truth)
+        self._refit(self.start.changed(slot, value), self.data, self.truth)
 
     def _clicked(self, panel: int, across: float, up: float) -> None:
         """A click on the scatter moves the chosen component's mean there."""
         if panel == 0:
-            with self.problem.explaining():
-                start, k = self.start, self.dials.component.value
-                for column, value in enumerate((across, up)):
-                    slot = start.slot("means", (k, column))
-                    start = start.changed(slot, round(value, self.dials.dials[slot.name].decimals))
-                self._refit(start, self.data, self.truth)
+            start, k = self.start, self.dials.component.value
+            for column, value in enumerate((across, up)):
+                slot = start.slot("means", (k, column))
+                start = start.changed(slot, round(value, self.dials.dials[slot.name].decimals))
+            self._refit(start, self.data, self.truth)
 
     def _typed(self) -> Data:
         """The data as the boxes have them now, even if an earlier try at them was refused."""
@@ -149,8 +156,11 @@ class Sandbox(Screen):
         self._guess(self.start.k, "random")
 
     def _guess(self, k: int, method: str) -> None:
-        start = self.family.for_k(k).guess(self.data, k, next(self.seeds), method)
-        self._refit(playground.tidy(start), self.data, self.truth)
+        family = self.family.for_k(k)
+        start = playground.tidy(family.guess(self.data, k, next(self.seeds), method))
+        if earlier := self.starts.get(k):
+            start = playground.keeping(start, earlier, self._held_in(earlier))
+        self._refit(start, self.data, self.truth)
 
     def _new_truth(self) -> None:
         self._simulate(playground.hidden_truth(self.start, self.data, next(self.seeds)))
@@ -161,8 +171,15 @@ class Sandbox(Screen):
         self._refit(self.start, self.data.replacing(data.x, data.tosses, None), truth)
 
     def _reveal(self) -> None:
-        found = f"EM found {self.trace.model!r}, perhaps in another order."
-        self.revealed.say(f"{self.truth!r}. {found}", lead="The truth:")
+        self.known = self.truth
+        self._compare_with_truth()
+
+    def _compare_with_truth(self) -> None:
+        if self.truth is None or self.truth is not self.known:
+            self.revealed.say()
+        else:
+            found = f"EM found {self.trace.model!r}, perhaps in another order."
+            self.revealed.say(f"{self.truth!r}. {found}", lead="The truth:")
 
 
 def sandbox(model: Model, data: Any, hold: Iterable[str] = ()) -> Sandbox:

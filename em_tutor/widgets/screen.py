@@ -1,70 +1,101 @@
-"""What every em-tutor widget is: stock controls around a player."""
+"""What every em-tutor widget is: stock controls around a player, with a picture to fall back on."""
 
 from __future__ import annotations
 
+import io
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable
+from importlib.resources import files
 from typing import Any
 
+import anywidget
 import ipywidgets
+import PIL.Image
 import traitlets
 from IPython import get_ipython
 from IPython.display import display
-from PIL.Image import Image
 
-from em_tutor.player.canvas import DENSITY, png
-from em_tutor.player.film import Film
+from em_tutor.markup import render
+from em_tutor.player.canvas import DENSITY
+from em_tutor.player.film import Film, Frame
 from em_tutor.widgets.controls import discard
 from em_tutor.widgets.player import Player
 
-# For each notebook cell: which of its runs was the latest, and the widgets that run made.
-_made_by: dict[str, tuple[str, list[Displayed]]] = {}
+ASSETS = files("em_tutor.widgets")
+VIEW = "application/vnd.jupyter.widget-view+json"
+
+# For each notebook cell: which of its runs was the latest, and the open widgets that run made.
+_made_by: dict[str, tuple[str, set[Displayed]]] = {}
+
+
+class Script(anywidget.AnyWidget):
+    """The browser's side of a widget's stock controls. screen.js lists what it sends."""
+
+    _esm = (ASSETS / "screen.js").read_text("utf-8")
+    _css = (ASSETS / "screen.css").read_text("utf-8")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.on("ping", lambda number: self.send({"pong": number}))
+
+    def on(self, event: str, action: Callable[[Any], object]) -> None:
+        self.on_msg(lambda _, message, buffers: event in message and action(message[event]))
 
 
 class Displayed(ipywidgets.VBox):
     """Shows as a picture where widgets cannot run, and closes when its cell is run again."""
 
-    def __init__(self, children: Sequence[ipywidgets.Widget], **traits: Any) -> None:
-        self.blank = ipywidgets.Box()
-        super().__init__(children, **traits)
+    def __init__(self, **traits: Any) -> None:
+        self.script = Script()
+        super().__init__(**traits)
         self.add_class("em-screen")
         _replace_earlier_ones(self)
 
-    def poster(self) -> Image | None:
+    def lay_out(self, *parts: ipywidgets.Widget) -> None:
+        self.children = [*parts, self.script]
+
+    def poster(self) -> Frame | None:
+        """The picture that a saved notebook keeps."""
+        raise NotImplementedError
+
+    def summary(self) -> list[str]:
+        """What it shows, in figures that are the same on any machine, for nbval to compare."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}: run this cell in Jupyter to use it."
+        return "\n".join([type(self).__name__, *(self.summary() if self.comm else ())])
 
     def close(self) -> None:
         if self.comm:  # none if it is closed already, or its arguments were refused
-            discard(self.blank)
-        super().close()
+            super().close()
+            for part in (*self.children, self.layout):
+                discard(part)
+            for _, screens in _made_by.values():
+                screens.discard(self)
 
-    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        bundle = _view(self, repr(self))
-        if (picture := self.poster()) is None:
-            return bundle, {}
-        bundle["image/png"] = b64encode(png(picture)).decode()
-        return bundle, {"image/png": {"width": picture.width // DENSITY}}
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.model_id}
+        return {VIEW: view, "text/plain": repr(self)}
 
     def _ipython_display_(self, **_: Any) -> None:
-        """The widget does not wait for its picture, which follows as an output of its own.
+        """Three outputs: the widget, a line on how to bring it to life, and its picture.
 
-        Where widgets run, an empty one shows in that picture's place.
+        A notebook saves all three, but the widget dies with its kernel. So the line carries the
+        style that shows either the first or the other two, whichever works.
         """
         if self.comm is None:
-            display({"text/plain": "The cell that made this widget has been run again."}, raw=True)
+            display({"text/plain": "This widget is closed. Run the cell that made it."}, raw=True)
             return
-        display(_view(self, repr(self)), raw=True)
-        bundle, metadata = self._repr_mimebundle_()
-        if metadata:
-            display(bundle | _view(self.blank, ""), metadata=metadata, raw=True)
-
-
-def _view(widget: ipywidgets.Widget, text: str) -> dict[str, Any]:
-    view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
-    return {"application/vnd.jupyter.widget-view+json": view, "text/plain": text}
+        display({VIEW: self._repr_mimebundle_()[VIEW]}, raw=True)
+        poster = self.poster()
+        line = {"text/html": render("stored.html", pictured=bool(poster)), "text/plain": repr(self)}
+        stored = [display(line, raw=True, display_id=True)]
+        if poster:
+            width = PIL.Image.open(io.BytesIO(poster.png)).width // DENSITY
+            metadata = {"image/png": {"width": width, "alt": poster.alt}}
+            picture = {"image/png": b64encode(poster.png).decode()}
+            stored.append(display(picture, metadata=metadata, raw=True, display_id=True))
+        self.script.on("elsewhere", lambda _: [output.update({}, raw=True) for output in stored])
 
 
 class Screen(Displayed):
@@ -74,7 +105,7 @@ class Screen(Displayed):
 
     def __init__(self, film: Film, position: int = 0) -> None:
         self.player = Player(film, position)
-        super().__init__([self.player], position=position)
+        super().__init__(position=position)
         traitlets.link((self.player, "position"), (self, "position"))
 
     @property
@@ -85,12 +116,16 @@ class Screen(Displayed):
     def _on_the_timeline(self, proposal: dict[str, int]) -> int:
         return max(0, min(proposal["value"], self.film.last))
 
-    def poster(self) -> Image:
-        return self.film.picture(self.film.poster)
+    def poster(self) -> Frame:
+        """The frame that it opens on, which gives away no more than the live widget does."""
+        return self.player.opening()
+
+    def summary(self) -> list[str]:
+        return self.film.summary()
 
     def _ipython_display_(self, **_: Any) -> None:
-        if self.comm and "first" not in self.player.film:
-            self.player.show(self.film)
+        if self.comm:
+            self.player.opening()
         super()._ipython_display_()
 
 
@@ -98,13 +133,12 @@ def _replace_earlier_ones(screen: Displayed) -> None:
     """Close the widgets that this cell made when it last ran, or they would pile up for ever."""
     request = getattr(get_ipython(), "parent_header", None) or {}
     if cell := request.get("metadata", {}).get("cellId"):
-        run, screens = _made_by.get(cell, ("", []))
+        run, screens = _made_by.get(cell, ("", set()))
         if run != request["header"]["msg_id"]:
-            for earlier in screens:
-                discard(earlier)
+            for earlier in list(screens):
+                earlier.close()
                 _forget(earlier)
-            screens = []
-        _made_by[cell] = request["header"]["msg_id"], [*screens, screen]
+        _made_by[cell] = request["header"]["msg_id"], screens | {screen}
 
 
 def _forget(screen: Displayed) -> None:

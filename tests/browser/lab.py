@@ -48,13 +48,20 @@ class Lab:
     def __init__(self, browser, home, port, token):
         self.browser, self.folder, self.port, self.token = browser, home / "em-lessons", port, token
 
-    def notebook(self, *cells, **options):
-        """Open a new notebook of these code cells."""
+    def write(self, *cells):
+        """The name of a new notebook of these code cells."""
         name = f"{uuid.uuid4().hex[:8]}.ipynb"
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells])
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(notebook, self.folder / name)
-        return self.open(name, **options)
+        return name
+
+    def notebook(self, *cells, **options):
+        return self.open(self.write(*cells), **options)
+
+    def address(self, name, app="lab", port=None):
+        place = f"lab/workspaces/{uuid.uuid4().hex}/tree" if app == "lab" else "notebooks"
+        return f"http://127.0.0.1:{port or self.port}/{place}/{name}?token={self.token}"
 
     @contextmanager
     def open(self, name, run=True, dark=False, port=None, size=(1280, 720), app="lab", **options):
@@ -63,12 +70,7 @@ class Lab:
         page = self.browser.new_page(viewport=viewport, **options)
         page.errors = []
         page.on("pageerror", lambda error: page.errors.extend(faults(error)))
-        path = (
-            f"lab/workspaces/{uuid.uuid4().hex}/tree/{name}"
-            if app == "lab"
-            else f"notebooks/{name}"
-        )
-        page.goto(f"http://127.0.0.1:{port or self.port}/{path}?token={self.token}")
+        page.goto(self.address(name, app, port))
         wait_until_idle(page)
         theme = "JupyterLab Dark" if dark else "JupyterLab Light"
         if page.locator("body").get_attribute("data-jp-theme-name") != theme:

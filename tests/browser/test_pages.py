@@ -65,3 +65,15 @@ def test_a_columns_name_stays_text(exported):
     page.keyboard.press("End")
     expect(page.locator(".em-side")).to_contain_text(HOSTILE)
     assert page.locator("img").count() == 1 and page.title() != "ran"
+
+
+@pytest.mark.parametrize("size", [(390, 844), (844, 390)], ids=["upright", "sideways"])
+def test_full_screen_on_a_phone_makes_nothing_smaller(exported, size):
+    page = exported(five(), viewport={"width": size[0], "height": size[1]})
+    script = """() => [".em-caption", ".em-side", "button"]
+        .map((part) => parseFloat(getComputedStyle(document.querySelector(part)).fontSize))
+        .concat(document.querySelector("img").width)"""
+    before = page.evaluate(script)
+    button(page, "Present").click()
+    page.wait_for_function("document.fullscreenElement")
+    assert all(now >= then for now, then in zip(page.evaluate(script), before, strict=True))

@@ -95,3 +95,72 @@ def census():
             counts.append(page.locator("*").count())
         run_in_kernel(page, "assert counts[0] == counts[1], counts")
         assert counts[1] <= counts[0] + 5
+
+
+def test_a_widget_takes_its_own_keys_and_no_others(lab):
+    with lab.notebook(SET_UP, "em.replay(trace)", "1") as page:
+        unsaved = "jupyterapp.shell.currentWidget.context.model.dirty"
+        picker = page.get_by_label("Arithmetic of")
+        for control, key in (button(page, "Next"), "ArrowRight"), (picker, "ArrowDown"):
+            page.evaluate(f"{unsaved} = true")
+            control.focus()
+            page.keyboard.press(key)
+            at(page, 1)
+            page.keyboard.press("ControlOrMeta+s")
+            page.wait_for_function(f"!{unsaved}")
+            expect(control).to_be_focused()
+        expect(picker).to_have_value("observation 1: 0 heads in 3 tosses")
+
+
+def test_the_quiz_judges_on_enter_and_keeps_its_feedback_through_a_double_click(lab):
+    with lab.notebook(SET_UP, "em.quiz(trace)", size=(1280, 1000)) as page:
+        quiz, answer = page.locator(".em-screen"), page.get_by_label("Your answer")
+        answer.fill("8/9")
+        page.locator(".em-picture").click()
+        answer.click()
+        page.keyboard.press("Enter")
+        expect(quiz).to_contain_text("the other component's γ")
+        answer.fill("1/9")
+        button(quiz, "Check").hover()
+        for clicks in 1, 2:  # the kernel is quicker than the hand
+            page.mouse.down(click_count=clicks)
+            page.mouse.up(click_count=clicks)
+            expect(button(quiz, "Continue")).to_be_visible()
+        run_in_kernel(page, "pass")
+        page.wait_for_timeout(300)
+        expect(quiz).to_contain_text("Right.")
+        expect(quiz).to_contain_text("1 of")
+
+
+def test_the_wheel_edits_no_number(lab):
+    with lab.notebook(SET_UP, "em.sandbox(start, rounds)") as page:
+        box = page.get_by_role("spinbutton", name="K")
+        box.click()
+        page.mouse.wheel(0, -100)
+        expect(box).not_to_be_focused()
+        expect(box).to_have_value("2")
+
+
+def test_each_notch_of_a_share_counts(lab):
+    cell = "bound = em.replay(trace, view='bound'); bound.position = 1; bound"
+    with lab.notebook(SET_UP, cell) as page:
+        page.get_by_label("By hand: give").select_option(label="x₃")
+        slider = page.locator(".ui-slider-handle" if SEVEN else ".noUi-handle")
+        expect(page.locator(".widget-readout")).to_have_text("0.67")
+        # KL from each share to 2/3
+        for key, gap in ("Left", "9.97e−5"), ("Left", "0.00062"), ("Right", "9.97e−5"):
+            slider.press(f"Arrow{key}")
+            expect(page.locator(".em-caption")).to_contain_text(f"is {gap} below")
+
+
+def test_a_long_job_shows_its_progress_and_stops_at_an_interrupt(lab):
+    cell = """
+import numpy as np, pandas as pd
+noise = pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 2)), columns=["a", "b"])
+own = em.explore(noise); own.k.value = 12; own"""
+    with lab.notebook(SET_UP, cell, size=(1280, 1400)) as page:
+        button(page, "Fit").click()
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        command(page, "notebook:interrupt-kernel")
+        expect(page.locator(".em-screen")).to_contain_text("You interrupted it.")
+        run_in_kernel(page, "assert own.trace is None")

@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -6,6 +7,11 @@ from pytest import approx
 
 import em_tutor as em
 from tests.widgets.seen import words
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def assert_code_reproduces(widget):
@@ -26,7 +32,7 @@ def test_from_a_file_with_gaps_to_the_downloaded_table(tmp_path, monkeypatch):
     widget.drop.value = True
     widget.fit.click()
     assert widget.trace[-1].log_likelihood == approx(-5150.688, abs=1e-3)
-    assert widget.bar.value == widget.bar.max and "converged" in words(widget)
+    assert "converged" in words(widget)
     assert_code_reproduces(widget)
     sent = []
     monkeypatch.setattr(widget.replay.player, "send", lambda message, buffers: sent.extend(buffers))
@@ -54,14 +60,76 @@ def test_a_bundled_table_suggests_two_components(name):
     assert "K = 2, because" in words(widget) and "Not done" not in words(widget)
 
 
-def test_the_code_for_a_long_paste_runs_once_the_cells_are_saved(tmp_path, monkeypatch):
-    widget = em.explore()
-    widget.pasted.value = cells = em.datasets.old_faithful().to_csv(sep="\t", index=False)
+def upload(widget, name, content):
+    file = {"type": "", "size": len(content), "content": memoryview(content), "last_modified": 0}
+    if isinstance(widget.upload.value, dict):  # ipywidgets 7
+        widget.upload.set_trait("value", {name: file})
+    else:
+        widget.upload.set_state({"value": [file | {"name": name}]})
+
+
+def test_the_code_runs_for_a_paste_and_for_uploads_that_share_a_name():
+    widget, faithful = em.explore(), em.datasets.old_faithful()
+    widget.pasted.value = faithful.to_csv(sep="\t", index=False)
     widget.fit.click()
-    assert "'pasted.txt')  # save your cells" in widget.code.text
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "pasted.txt").write_text(cells)
     assert_code_reproduces(widget)
+    for rows in 100, 150, 100:
+        upload(widget, "geyser.csv", faithful[:rows].to_csv(index=False).encode())
+        assert widget.pasted.value == ""
+        widget.fit.click()
+        assert len(widget.trace.data) == rows
+        assert_code_reproduces(widget)
+    copies = sorted(path.name for path in Path("em-uploads").iterdir())
+    assert copies == ["geyser.csv", "geyser_2.csv", "pasted.txt"]
+
+
+def test_leaving_rows_out_keeps_the_model_and_k_that_were_chosen():
+    widget = em.explore(em.datasets.penguins())
+    widget.k.value, widget.drop.value = 2, True
+    widget.fit.click()
+    assert widget.trace.model.k == 2
+    assert f"mean of bill_length_mm{widget.trace.model.means[0, 0]:.6g}" in words(widget)
+
+
+def test_nothing_of_one_table_outlives_it():
+    widget, good = em.explore(), b"x\n1,5\n2,5\n3,25\n9,5\n"
+    upload(widget, "good.csv", good)
+    widget.decimal.label = "1,5"
+    widget.fit.click()
+    assert "converged" in words(widget)
+    upload(widget, "bad.csv", b"a,b\n")
+    assert "no rows" in words(widget) and "converged" not in words(widget)
+    assert (widget.trace, widget.decimal.label) == (None, "automatic")
+    assert widget.choices.layout.display == "none"
+    for _ in range(2):
+        upload(widget, "good.csv", good)
+        assert "4 rows and 1 column" in words(widget)
+        widget.clear.click()
+        assert words(widget) == ""
+
+
+def test_a_result_is_withdrawn_once_the_choices_differ():
+    widget = em.explore(em.datasets.old_faithful())
+    for control, value in (widget.k, 3), (widget.columns, ["waiting"]):
+        widget.fit.click()
+        assert "converged" in words(widget)
+        control.value = value
+        assert "converged" not in words(widget)
+
+
+def test_every_option_of_reading_has_its_control():
+    with pd.ExcelWriter("book.xlsx") as book:
+        pd.DataFrame({"Read me": ["The data are on the next sheet"]}).to_excel(book, index=False)
+        em.datasets.old_faithful().to_excel(book, sheet_name="Geyser", index=False)
+    widget = em.explore("book.xlsx")
+    widget.sheet.label = "Geyser"
+    assert "272 rows and 2 columns" in words(widget) and "2724.46774" in words(widget)
+    widget.fit.click()
+    assert_code_reproduces(widget)
+    widget.pasted.value = "3,6\n1,8\n2,5\n"
+    assert "Not done" in words(widget)
+    widget.separator.label = "comma"
+    assert "3 rows and 2 columns" in words(widget)
 
 
 def test_the_reading_options_open_on_automatic():

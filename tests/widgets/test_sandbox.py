@@ -82,6 +82,31 @@ def test_a_hidden_truth_stays_hidden_until_it_is_revealed(coins):
     assert sorted([found.p, found.q]) == approx(sorted([true.p, true.q]), abs=0.06)
     coins.reveal.click()
     assert f"The truth: {true!r}" in words(coins)
+    for change in (lambda: setattr(coins.k, "value", 3), coins.shuffle.click):
+        change()
+        assert f"The truth: {true!r}. EM found {coins.trace.model!r}" in words(coins)
+    coins.simulate.click()
+    assert "The truth" not in words(coins)
+
+
+@pytest.mark.parametrize(
+    "hold, at_three", [(["pi"], ("weights",)), (["p", "q"], ("probs",)), (["q"], ())]
+)
+def test_what_is_held_stays_held_at_its_value_through_new_starts_and_other_ks(hold, at_three):
+    start = em.ThreeCoins(0.3, 0.6, 0.2)
+    box = em.sandbox(start, THREES, hold=hold)
+    box.shuffle.click()
+    box.k.value = 3
+    assert box.trace.hold == at_three
+    box.k.value = 2
+    assert list(box.trace.hold) == hold
+    assert all(box.trace.model.parameters[name] == start.parameters[name] for name in hold)
+
+
+def test_a_refused_dial_or_k_goes_back_to_the_run_on_show(coins):
+    coins.dials.dials["q"].box.value = 1.5
+    coins.k.value = 7
+    assert (coins.dials.dials["q"].box.value, coins.k.value) == (0.3, 2)
 
 
 @pytest.mark.parametrize(

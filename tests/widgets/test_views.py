@@ -57,10 +57,27 @@ def test_three_tosses_turn_the_ridge_into_two_mirror_peaks():
 
 def test_picking_a_start_replays_that_run():
     widget = em.landscape(em.ThreeCoins(0.5, 0.6, 0.3), THREES)
-    widget._clicked(1, 0.2004, 0.9)
+    widget.player._clicked(1, 0.2004, 0.9)
     assert widget.trace == em.fit(em.ThreeCoins(0.5, 0.2, 0.9), THREES)
-    widget.axes[1].label = "p"
-    assert "Both axes would move p" in words(widget)
+
+
+def test_the_lists_and_the_boxes_agree_with_the_map_whatever_is_chosen():
+    def shown(widget):
+        assert [axis.value for axis in widget.axes] == list(widget.survey.plane)
+        start = widget.trace[0].model
+        assert [box.value for box in widget.boxes] == [start[s] for s in widget.survey.plane]
+        return [axis.label for axis in widget.axes]
+
+    widget = em.landscape(em.ThreeCoins(0.5, 0.6, 0.3), FIVE)
+    widget.axes[0].label = "q"
+    assert shown(widget) == ["q", "p"]
+    widget.boxes[0].value = 7
+    assert "q is 7" in words(widget) and shown(widget) == ["q", "p"]
+    widget = em.landscape(
+        em.CoinMixture([0.2, 0.3, 0.5], [0.2, 0.5, 0.8]), FIVE, ["weights[0]", "probs[0]"]
+    )
+    widget.axes[1].label = "w₂"
+    assert "Both axes would move the weights" in words(widget) and shown(widget) == ["w₁", "p₁"]
 
 
 def test_a_large_table_is_sampled_and_says_so():

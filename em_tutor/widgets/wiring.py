@@ -1,0 +1,93 @@
+"""From a control to its action: each shows progress, can be stopped, and never fails unseen."""
+
+from __future__ import annotations
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from contextvars import copy_context
+from typing import Any
+
+import ipywidgets
+from IPython import get_ipython
+
+from em_tutor.engine.progress import watched
+from em_tutor.markup import render
+from em_tutor.widgets.controls import Message
+
+Action = Callable[[], object]
+
+
+class Wiring:
+    """Calls actions when the learner changes controls, but not when an action does.
+
+    `message` says how an action is getting on, or why it was not done. `restore` then puts the
+    controls back as they were. An action that is `quick` need not wait for a running cell.
+    """
+
+    def __init__(self, restore: Action = lambda: None) -> None:
+        self.message, self.restore, self.busy = Message(), restore, False
+
+    def on(self, control: ipywidgets.Widget, action: Action, quick: bool = False) -> None:
+        control.observe(lambda _: self.attempt(action, quick), "value")
+
+    def button(
+        self, description: str, action: Action, quick: bool = False, **options: Any
+    ) -> ipywidgets.Button:
+        made = ipywidgets.Button(description=description, layout={"width": "auto"}, **options)
+        made.on_click(lambda _: self.attempt(action, quick))
+        return made
+
+    def attempt(self, action: Action, quick: bool = False) -> None:
+        if self.busy:
+            return
+        with self.muted():
+            try:
+                with watched(self._show_progress):
+                    action() if quick else _interruptibly(action)
+            except (Exception, KeyboardInterrupt) as error:
+                self.message.say(_reason(error), "error", "Not done.")
+                self.restore()
+            else:
+                self.message.say()
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        before, self.busy = self.busy, True
+        try:
+            yield
+        finally:
+            self.busy = before
+
+    def _show_progress(self, done: int, total: int | None, unit: str) -> None:
+        self.message.value = render("progress.html", done=done, total=total, unit=unit)
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "You interrupted it."
+    if isinstance(error, ValueError | OSError):
+        return str(error)
+    return f"It stopped with an unexpected {type(error).__name__}: {error}"
+
+
+def _interruptibly(action: Action) -> None:
+    """JupyterLab may deliver a click on a second thread, and Interrupt reaches only the first."""
+    if not threading.current_thread().name.startswith("subshell"):
+        action()
+        return
+    outcome: Future[object] = Future()
+
+    def on_the_main_thread() -> None:
+        ignoring = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            outcome.set_result(action())
+        except BaseException as error:
+            outcome.set_exception(error)
+        finally:
+            signal.signal(signal.SIGINT, ignoring)
+
+    get_ipython().kernel.io_loop.add_callback(copy_context().run, on_the_main_thread)
+    outcome.result()
