@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from em_tutor import checks
 from em_tutor.data import Data
 from em_tutor.engine.trace import Trace
-from em_tutor.explaining.timeline import Moment
+from em_tutor.explaining.timeline import Moment, last_position
 from em_tutor.markup import Table
 from em_tutor.numerals import decimal, listing, score
 
@@ -35,17 +35,30 @@ def _bare(data: Data) -> Data:
     return data.altered(flat=False, names=None, labels=None, covariates=None, covariate_names=None)
 
 
+def _has_ended(trace: Trace, moment: Moment) -> bool:
+    return moment.position >= last_position(trace)
+
+
+def _final_score(trace: Trace) -> str:
+    return score(trace[-1].log_likelihood, 4) if trace.verdict.usable else "no fit"
+
+
 def endings(runs: Mapping[str, Trace], moment: Moment | None = None) -> Table:
-    """Without a moment it is for a saved notebook, and leaves out counts that vary by machine."""
+    """At a moment, only those that the timeline has reached.
+
+    Without one it is for a saved notebook, and leaves out counts that vary by machine.
+    """
+    if moment is None:
+        rows = [[name, _final_score(trace), trace.verdict.kind] for name, trace in runs.items()]
+        return Table("How the runs end", ["run", "final ℓ", "verdict"], rows)
     rows = []
     for name, trace in runs.items():
-        final = score(trace[-1].log_likelihood, 4) if trace.verdict.usable else "no fit"
-        rows.append([name, final, trace.verdict.kind])
-        if moment:
-            now = score(trace[moment.within(trace).t].log_likelihood, 4)
-            rows[-1][1:1] = now, f"{len(trace) - 1:,}"
-    header = ["run", *["ℓ now", "iterations"] * bool(moment), "final ℓ", "verdict"]
-    return Table("How the runs end", header, rows)
+        t = moment.within(trace).t
+        if _has_ended(trace, moment):
+            rows.append([name, f"{t:,}", _final_score(trace), trace.verdict.kind])
+        else:
+            rows.append([name, f"{t:,}", score(trace[t].log_likelihood, 4), "still running"])
+    return Table("The runs so far", ["run", "iterations", "ℓ", "verdict"], rows)
 
 
 def standing(runs: Mapping[str, Trace], moment: Moment, comparable: bool) -> str:
@@ -54,7 +67,7 @@ def standing(runs: Mapping[str, Trace], moment: Moment, comparable: bool) -> str
     heights = {
         name: trace[moment.within(trace).t].log_likelihood
         for name, trace in runs.items()
-        if trace.verdict.usable or moment.t < len(trace) - 1
+        if trace.verdict.usable or not _has_ended(trace, moment)
     }
     if not heights:
         return "Every run has ended without a fit."

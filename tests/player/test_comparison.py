@@ -3,10 +3,12 @@
 import pytest
 
 import em_tutor as em
+from em_tutor.explaining.timeline import Moment
 from em_tutor.player.films import ComparisonFilm
 from tests.examples import GROUPS, RUNS, gaussians, saxony, threes
 from tests.player.legible import assert_legible, drawn
 from tests.plots.awkward import CHINESE, LONG, bells
+from tests.widgets.seen import text_of
 
 
 def hasty_and_patient():
@@ -15,6 +17,19 @@ def hasty_and_patient():
         "hasty": em.fit(wide, GROUPS, stop=em.SmallGain(0.001)),
         "patient": em.fit(wide, GROUPS),
     }
+
+
+def test_an_ending_is_told_only_once_the_timeline_reaches_it():
+    runs = {"short": threes(iterations=1), "long": threes(), "bad": RUNS["collapse"]()}
+    film, last_m_step = ComparisonFilm(runs), 2 * (len(runs["bad"]) - 1)
+
+    def words(position):
+        return text_of(film.html(Moment(position)).replace("><", "> <"))
+
+    assert "short 0 −7.5725 still running long 0 −7.5725 still running" in words(1)
+    assert "short 1 −6.8861 unfinished long 1 −6.8861 still running" in words(2)
+    assert "collapsed" not in words(last_m_step) and "no fit collapsed" in words(last_m_step + 1)
+    assert "converged" not in words(film.last - 1) and "converged" in words(film.last)
 
 
 def test_no_curve_runs_ahead_of_the_timeline():
