@@ -14,7 +14,7 @@ from em_tutor.practice.sitting import Sitting
 class QuizFilm(RunFilm):
     def __init__(self, narrator: Narrator, sitting: Sitting) -> None:
         super().__init__(narrator)
-        self.scene.spoilers, self.last = False, sitting.revealed
+        self.last = sitting.revealed
         self.beside: list[Working] = []
         if sitting.finished:
             self.beside = sitting.review()

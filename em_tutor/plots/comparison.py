@@ -37,6 +37,8 @@ def run_look(run: int) -> dict[str, Any]:
 class Curves(Panel):
     """Every run's ℓ. A run that has ended stays at its last value, and none shows its future."""
 
+    by_iteration = True
+
     def __init__(self, ax: Axes, scenes: Mapping[str, Scene]) -> None:
         self.scores = {name: scene.curve(0) for name, scene in scenes.items()}
         super().__init__(ax, next(iter(scenes.values())))
@@ -72,6 +74,7 @@ class Column(Panel):
     def __init__(self, ax: Axes, scene: Scene) -> None:
         cast = cast_for(scene)
         self.inner = (cast.compact or cast.model)(ax, scene)
+        self.by_iteration = self.inner.by_iteration
         super().__init__(ax, scene)
 
     def set_up(self) -> None: ...

@@ -19,7 +19,7 @@ from em_tutor.plots import ink, lettering
 from em_tutor.plots.labels import NO_AXIS, OVERHANG, fit_labels, left_margin
 from em_tutor.plots.layouts import cast_for
 from em_tutor.plots.panel import Panel, Scene
-from em_tutor.plots.progress import tries
+from em_tutor.plots.progress import tries, unscaled
 
 SIZE = (560, 390)  # in CSS pixels, of which there are 96 to the inch
 KEY_HEIGHT, TITLE_HEIGHT, FOOT_HEIGHT = 20, 25, 35
@@ -91,6 +91,8 @@ class Board:
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         for panel in self.panels:
+            if panel.by_iteration and moment.t == 0:
+                yield from unscaled(panel.ax)
             yield from panel.draw(moment)
 
 

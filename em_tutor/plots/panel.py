@@ -29,7 +29,6 @@ class Scene:
     columns: tuple[int, int] = (0, 1)  # the two that a scatter shows
     selected: int | None = None  # a row to point out
     ghost: Trace | None = None  # an earlier run, to be drawn faintly behind this one
-    spoilers: bool = True  # whether ℓ's curve shows faintly where it is going
     longest: int = 0  # the snapshots of the longest run that is drawn beside this one
 
     def __post_init__(self) -> None:
@@ -91,6 +90,7 @@ class Scene:
 
 class Panel(ABC):
     scaled_axes = ""  # "x", "y" or both: those whose limits depend on the run
+    by_iteration = False  # whether its x axis counts the iterations
 
     def __init__(self, ax: Axes, scene: Scene) -> None:
         self.ax, self.scene, self.trace = ax, scene, scene.trace

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 
 from em_tutor import checks
 from em_tutor.explaining.timeline import Moment
@@ -50,6 +51,19 @@ def iteration_axis(ax: Axes, steps: int, right: float = 1.05) -> Array:
     return places
 
 
+def unscaled(ax: Axes) -> Iterator[Artist]:
+    """Covers an iteration axis's numbers, which would give away how long EM is going to take."""
+    depth = 1 / pixels(ax)[1]
+    place: dict[str, Any] = {"transform": ax.transAxes, "clip_on": False}
+    cover = Rectangle(
+        (-0.06, 0), 1.1, -33 * depth, color=ink.PAPER, lw=0, gid="cover", **place
+    )
+    yield ax.add_artist(cover)
+    yield ink.line(ax, [-0.07, 1.05], [ax.get_ylim()[0]] * 2, ink.MUTED, 0.7, clip_on=False)
+    middle = ax.xaxis.label.get_position()[0]
+    yield ink.write(ax, middle, -12 * depth, "iteration", color=ink.MUTED, **place)
+
+
 def zoomed_floor(scores: Array) -> float:
     """The lowest score to show. First leaps that would flatten a crawl go off the scale."""
     crawl = scores[5 if len(scores) > LONG_CRAWL else 2 :]
@@ -60,6 +74,8 @@ def zoomed_floor(scores: Array) -> float:
 
 class Likelihood(Panel):
     """What the run climbs, with a marker on the current value."""
+
+    by_iteration = True
 
     def set_up(self) -> None:
         ax, self.scores = self.ax, self.scene.curve(1)
@@ -77,17 +93,12 @@ class Likelihood(Panel):
         top = top if top - self.floor > 1e-9 * (1 + abs(top)) else self.floor
         ink.span(ax.yaxis, self.floor, top, margin=0.08)
         ink.headroom(ax, 14)
-        if self.scene.spoilers:
-            self._curve(len(self.scores) - 1, ink.FAINT)
-
-    def _curve(self, t: int, shade: str) -> Artist:
-        dots = "o" if len(self.scores) <= MOST_DOTS + 1 else ""
-        heights = self.scores[: t + 1]
-        return ink.line(self.ax, self.places[: t + 1], heights, shade, marker=dots, markersize=3)
 
     def draw(self, moment: Moment) -> Iterator[Artist]:
         ax, t = self.ax, moment.t
-        yield self._curve(t, ink.INK)
+        dots = "o" if len(self.scores) <= MOST_DOTS + 1 else ""
+        so_far = self.places[: t + 1], self.scores[: t + 1]
+        yield ink.line(ax, *so_far, ink.INK, marker=dots, markersize=3)
         value = self.scene.narrator.scores(t)[1]
         below = value < self.floor - 1e-9 * (1 + abs(self.floor))
         if moment.half == "M" and self.scores[t - 1] >= self.floor:
@@ -117,7 +128,7 @@ class Paths(Panel):
     """Parameters against the iteration, each labelled with its current value."""
 
     title = "Parameters"
-    scaled_axes = "y"
+    scaled_axes, by_iteration = "y", True
 
     @property
     def capacity(self) -> int:

@@ -11,8 +11,8 @@ from matplotlib.artist import Artist
 from em_tutor.explaining.timeline import Moment
 from em_tutor.frozen import Array
 from em_tutor.models.categorical import Symbolic, symbol_names
-from em_tutor.numerals import decimal
 from em_tutor.plots import ink
+from em_tutor.plots.lettering import numerals
 from em_tutor.plots.panel import Panel
 
 WINDOW = 120  # positions
@@ -69,7 +69,7 @@ class Timeline(Panel):
             labels = symbol_names([symbols[0], symbols[-1]])
             return np.searchsorted(symbols, x), 0, max(len(symbols) - 1, 1), labels
         low, high = x.min(), x.max() if np.ptp(x) else x.min() + 1
-        return x, low, high, (decimal(low, 3), decimal(high, 3))
+        return x, low, high, tuple(numerals([low, high], 3))
 
     @property
     def _noun(self) -> str:
@@ -146,8 +146,7 @@ class Emissions(Panel):
         self.probs = self.scene.history("word_probs")[..., :MOST_SYMBOLS]
         ink.dress(self.ax, "Chance of each symbol", "symbol")
         names = symbol_names(self.trace.run.symbols[:MOST_SYMBOLS])
-        look, every = ink.font(ink.SIZE - 0.5, ink.MUTED), _step(names)
-        self.ax.set_xticks(range(len(names))[::every], names[::every], **look)
+        ink.named_ticks(self.ax, range(len(names)), names)
         self.ax.set_xlim(-0.5, len(names) - 0.5)
         ink.span(self.ax.yaxis, 0, self.probs.max(), margin=0.03)
 

@@ -41,7 +41,7 @@ class Explorer(TablePicker):
         )
         self.replays = ipywidgets.VBox()
         self.results = ipywidgets.VBox(
-            [self.parameters, self.endings, self.replays, row(self.download), self.code]
+            [self.endings, self.replays, row(self.download), self.parameters, self.code]
         )
         self.table_changed()
         self.lay_out(

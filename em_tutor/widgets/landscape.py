@@ -83,7 +83,7 @@ class Landscape(Screen):
 
     def _run(self, start: Model, survey: Survey, note: str) -> Film:
         """Nothing is kept until all of it has worked, so that a refusal changes nothing."""
-        narrator = narrator_for(fit_or_stop(start, survey.data, self.hold))
+        narrator = narrator_for(fit_or_stop(start, survey.data, survey.still_held))
         on_maps = self.view.value == "landscape"
         film = LandscapeFilm(narrator, survey, note) if on_maps else RunFilm(narrator)
         self.narrator, self.survey, self.note, self.on_maps = narrator, survey, note, on_maps

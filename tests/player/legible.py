@@ -23,7 +23,9 @@ def assert_legible(film, position):
         _assert_not_struck_through(ax, [label for label in inside if not label.get_bbox_patch()])
         boxes += _boxes([*inside, ax._left_title])
         if ax.axison:
-            boxes += _boxes([ax.xaxis.label, ax.yaxis.label, *ax.get_yticklabels()])
+            boxes += _boxes([ax.yaxis.label, *ax.get_yticklabels()])
+        if ax.axison and "cover" not in [patch.get_gid() for patch in ax.patches]:
+            boxes += _boxes([ax.xaxis.label])
             ticks = _boxes(ax.get_xticklabels())
             for (first, a), (second, b) in pairwise(ticks):
                 assert b.x0 - a.x1 > 9, (first, second)  # or they read as one number

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import em_tutor as em
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.player.films import RunFilm
 from tests.examples import RUNS, five, saxony, threes
@@ -45,3 +46,11 @@ def test_play_crosses_a_long_run_in_few_stops():
     stops = film.stops()
     assert film.last > 6000 and len(stops) <= 120
     assert stops[:6] == [0, 1, 2, 3, 4, 5] and stops[-1] == film.last
+
+
+def test_the_opening_frame_does_not_say_how_long_the_run_is():
+    """Its parameters and ℓ settle in one step, so only the number of iterations differs."""
+    start, x = em.ThreeCoins(0.5, 0.6, 0.3), [1, 0, 1, 1, 0]
+    short, long = (em.replay(em.fit(start, x, iterations=n)).film for n in (40, 4000))
+    assert short.frame(0) == long.frame(0)
+    assert short.frame(2).png != long.frame(2).png

@@ -97,4 +97,6 @@ def test_runs_of_different_lengths_share_a_timeline():
 def test_runs_on_different_data_are_not_ranked():
     runs = {name: RUNS[name]() for name in ["faithful", "collapse", "empty", "saxony", "penguins"]}
     widget = em.compare(runs | {"five": five()})
+    assert "no fit" not in words(widget)
+    widget.position = widget.film.last
     assert "cannot be compared" in words(widget) and "no fit" in words(widget)
