@@ -147,7 +147,9 @@ def test_the_learners_own_run_can_be_replayed_beside_the_true_one():
     true, same = em.check(em.GaussianMixture, e_step=bells_e, m_step=bells_m).runs().values()
     assert same.log_likelihoods == pytest.approx(true.log_likelihoods)
     runs = em.check(em.GaussianMixture, m_step=lambda x, g: bells_m(x, g, over=len(x))).runs()
-    assert runs["yours"].verdict.kind == "fell" and "fell" in words(em.compare(runs))
+    widget = em.compare(runs)
+    widget.position = widget.film.last
+    assert runs["yours"].verdict.kind == "fell" and "fell" in words(widget)
     invalid = em.check(em.ThreeCoins, m_step=lambda x, g: (g.sum(), 0.5, 0.5)).runs()["yours"]
     assert "Iteration 1 broke down" in invalid.verdict.message
     with pytest.raises(ValueError, match="cannot make a run yet"):
