@@ -1,167 +1,167 @@
-"""Finding the table in a grid: under any title, with or without a header, above any footer."""
+"""Finding the table among the lines: under any title and header, and above any remark."""
 
 from __future__ import annotations
 
-import math
 import re
-from typing import Any
+from itertools import islice
 
-from em_tutor.files.cells import as_text, is_missing, is_number, mostly_numbers, value
-from em_tutor.files.grids import Grid, Line
+import numpy as np
+
+from em_tutor.files.cells import SAMPLE, as_text, read_column
+from em_tutor.files.grids import Lines
+from em_tutor.frozen import Array
 from em_tutor.numerals import count
 
-LINES_SAMPLED = 300
-SLIP = re.compile(
-    r"^[-+<>~]?\d|\s\d+[.,]?\d*$|^[-+]?inf(inity)?$", re.IGNORECASE
-)  # a value, not a name
-UNITS = re.compile(r"[(\[].*[)\]]|[cmkµn]?[mgsl]|min|h|%|°[CF]?|units?|years?", re.IGNORECASE)
-TOTALS = ("total", "totals", "sum", "grand total")
-
-
-def _filled(line: Line) -> list[Any]:
-    return [cell for cell in line.cells if cell != ""]
+SLIP = re.compile(r"(about |[-+<>~])?\d.*|[-+]?inf(inity)?|absent", re.I)  # a value, not a name
+UNITS = re.compile(r"[(\[].*[)\]]|[cmkµn]?[mgsl]|min|h|%|°[CF]?|units?|years?|[-–—]", re.I)
+PROSE = re.compile(r"[^,]*(, [^,]*)+|[^,;\t]*:([,;\t].*)?")  # "by week, in euros"; "Course:,Maths"
+REMARK = re.compile(r"[#*]|[^:]*\D[:：]")
 
 
 class Outline:
-    """Judges the first lines by the columns as they are further down."""
+    """Judges the first and the last lines by the columns as they are between them."""
 
-    def __init__(self, grid: Grid) -> None:
-        self.grid, self.sample = grid, grid.lines[:LINES_SAMPLED]
-        later = self.sample[len(self.sample) // 2 :]
-        width = max(len(line.cells) for line in later)
-        columns = [
-            [c for line in later for c in line.cells[j : j + 1] if c != ""] for j in range(width)
+    def __init__(self, lines: Lines, separator: str, text: str, notes: list[str]) -> None:
+        if not lines:
+            raise ValueError("The table is empty. Save the sheet that has the data, and try again.")
+        self.separator, self.opening, self.notes = separator, text[:100_000].split("\n"), notes
+        self.lines, self.widths = np.array(list(lines)), np.array(list(map(len, lines.values())))
+        self.cells = np.full((len(lines), self.widths.max()), "", object)
+        self.cells[np.arange(self.widths.max()) < self.widths[:, None]] = [
+            cell for line in lines.values() for cell in line
         ]
-        self.used = sum(2 * len(column) > len(later) for column in columns) or 1
-        self.numeric = [j for j, column in enumerate(columns) if mostly_numbers(column)]
-        self.spelt = {str(cell).lower() for j in self.numeric for cell in columns[j]}
+        self.filled = self.cells != ""
+        self.sizes = self.filled.sum(axis=1)
+        say = [0.1 + as_text(line[-1])[-1:].isdigit() for line in islice(lines.values(), SAMPLE)]
+        typical = self.widths == np.bincount(self.widths[:SAMPLE], say).argmax()
+        typical &= (self.sizes > 1) | (np.mean(self.sizes[typical] > 1) < 0.3)
+        missing, readings = zip(*(read_column(c, typical) for c in self.cells.T), strict=True)
+        self.missing, self.readings = np.stack(missing, 1), np.stack(readings, 1)  # n × d (× 2)
+        self.number = ~np.isnan(self.readings).all(axis=2)
+        self.numeric = self.number.any(axis=0)
+        self.word = self.numeric & ~self.number & ~self.missing  # where a number is due
+        self.used = max(1, np.sum(2 * self.filled[typical].sum(axis=0) > typical.sum()))
 
-    def split(self, header: bool | None) -> tuple[list[str], list[Line]]:
-        """The columns' names, and the lines of data, all of one width."""
-        lines, notes = self.grid.lines, self.grid.notes
-        top, named = self._top(header)
+    def text(self, i: int) -> str:
+        return " ".join(map(as_text, self.cells[i, self.filled[i]]))[:40]
+
+    def split(self, header: bool | None) -> tuple[list[str], Array]:
+        """The columns' names, and the positions of the lines of data."""
+        (top, named), note = self._top(header), self.notes.append
         if top:
-            title = as_text(_filled(lines[0])[0])[:40]
-            notes.append(f"Skipped {count(top, 'line')} above the table: “{title}”.")
-        names = list(map(as_text, lines[top].cells)) if named else []
-        body = lines[top + named :]
-        if named and self._words(lines[top]):  # files joined end to end repeat their header
-            body = [line for line in body if line.cells != lines[top].cells]
+            note(f"Skipped {count(top, 'line')} above the table: “{self.text(0)}”.")
+        if not named and header is None:
+            note(f"Found no header, so line {self.lines[top]} is a row of data.")
+        names = [as_text(cell) if named else "" for cell in self.cells[top]]
+        body, width = np.arange(top + named, len(self.cells)), self.widths[top]
+        if named and not self.number[top].any():  # files joined end to end repeat their header
+            body = body[(self.cells != self.cells[top]).any(axis=1)[body]]
         if named and len(body) > 1 and self._is_units(body[0]):
-            notes.append(f"Skipped line {body.pop(0).number}, which gives units.")
-        while len(body) > 1 and self._is_footer(body):
-            last = body.pop()
-            notes.append(f"Skipped line {last.number}, under the table: “{last.cells[0][:40]}”.")
-        if not body:
+            note(f"Skipped line {self.lines[body[0]]}, which gives units.")
+            body = body[1:]
+        while len(body) > 1 and self._is_remark(last := body[-1], body[:-1][:SAMPLE]):
+            note(f"Skipped line {self.lines[last]}, under the table: “{self.text(last)}”.")
+            body = body[:-1]
+        if not len(body):
             raise ValueError("The table has a header but no rows. Add the data under it.")
-        self._check_widths(body, len(names) or len(body[0].cells))
-        if self.used == 1 and (gaps := body[-1].number - body[0].number + 1 - len(body)):
-            notes.append(
-                f"Skipped {count(gaps, 'empty line')}. Write NA for a value that is missing."
+        if self.separator and named and self._has_row_names(body, width):
+            note("The header is one name short, so the first column names the rows.")
+            names, width = ["", *names[:-1]], width + 1
+        short = (self.widths[body] < width) & (self.separator == " ")
+        for i in body[short | self.filled[body, width:].any(axis=1)] if self.separator else ():
+            raise ValueError(
+                f"Line {self.lines[i]} has {self.widths[i]} cells, but the table has {width} "
+                f"columns. Look for a doubled {self.separator!r}, a value that contains one and "
+                "has no quotes, or a name or value that is left out."
             )
-        width = max(len(names), *(len(line.cells) for line in body))
-        for line in body:
-            line.cells.extend([""] * (width - len(line.cells)))
-        return names + [""] * (width - len(names)), body
-
-    def _check_widths(self, body: list[Line], expected: int) -> None:
-        for line in body if self.grid.separator else ():
-            if any(line.cells[expected:]):
-                raise ValueError(
-                    f"Line {line.number} has {len(line.cells)} cells, but the table has {expected} "
-                    f"columns. Put quotes round any value that contains {self.grid.separator!r}."
-                )
-
-    def _entries(self, line: Line) -> list[Any]:
-        """What the line has in the columns of numbers."""
-        return [c for j in self.numeric for c in line.cells[j : j + 1] if not is_missing(c)]
-
-    def _words(self, line: Line) -> list[str]:
-        """Those entries that are no values. "y" is a name, unless the columns are of y and n."""
-        yes_or_no = not self.spelt.isdisjoint({"y", "n"})
-        return [
-            c
-            for c in self._entries(line)
-            if not is_number(c) or (c in ("y", "n", "Y", "N") and not yes_or_no)
-        ]
-
-    def _is_units(self, line: Line) -> bool:
-        entries = self._entries(line)
-        return bool(entries) and all(UNITS.fullmatch(as_text(cell)) for cell in entries)
-
-    def _is_full(self, line: Line) -> bool:
-        unnamed_index = line.cells[0] == "" and len(line.cells) > 1
-        return len(_filled(line)) + unnamed_index >= max(self.used - 1, min(self.used, 2))
+        if self.used == 1 and (gaps := np.ptp(self.lines[body]) + 1 - len(body)):
+            note(f"Skipped {count(gaps, 'empty line')}. Write NA for a value that is missing.")
+        return names, body
 
     def _top(self, header: bool | None) -> tuple[int, bool]:
         """Where the table begins, and whether that line is a header."""
-        lines = self.sample
-        full = [i for i, line in enumerate(lines) if self._is_full(line)] or [0]
-        data = [i for i in full if self._entries(lines[i]) and not self._words(lines[i])]
-        if not data:
-            return full[0], header is not False
-        if above := [i for i in full if i < data[0] and self._words(lines[i])]:
-            above = [
-                i
-                for i in above
-                if i - 1 not in above or not self._is_units(lines[i]) or self.used == 1
-            ]
-            # A title seldom fills three columns, so of two wide lines the second is data.
-            top = max(
-                above, key=lambda i: (self._header_likeness(lines[i]), -i if self.used > 2 else i)
+        words, numbers = self.word[:SAMPLE].any(axis=1), self.number[:SAMPLE].any(axis=1)
+        corner = self.filled[:SAMPLE, self.filled.any(axis=0).argmax()]  # a header may leave it out
+        sizes = np.minimum(self.sizes[:SAMPLE] + (~corner & (self.sizes[:SAMPLE] > 1)), self.used)
+        if not (data := numbers & ~words).any():  # among words, names are those that do not recur
+            same = self.cells[(top := int(sizes.argmax())) + 1 :][:SAMPLE] == self.cells[top]
+            recur = same[~same.all(axis=1) | (self.used == 1)].any(axis=0)
+            return top, bool(recur.mean() <= 0.5) if header is None else header
+        first = int((sizes * data).argmax())
+
+        def likeness(i: int) -> tuple[object, ...]:
+            names = self.cells[i, self.word[i]]
+            under = self.lines[i] - 1 in self.lines[:i] and all(map(UNITS.fullmatch, names))
+            plain = not (under or all(map(SLIP.fullmatch, names)) or numbers[i])
+            prose = any(map(PROSE.fullmatch, self.opening[self.lines[i] - 1 :][:1]))
+            title = prose or self.lines[i + 1] > self.lines[i] + 1
+            nearest = self.used == 1 or self.separator == " "  # there, titles look like headers
+            return plain, sizes[i], not title, i if nearest else -i
+
+        wide = sizes >= max(self.used - 1, min(self.used, 2))
+        wide &= (self.widths[:SAMPLE] <= self.widths[first]) | (self.separator != " ")
+        top = max(np.flatnonzero((words & wide)[:first]).tolist(), key=likeness, default=first)
+        if sizes[top] < self.used and self._numbers_are_names(first) is not False:
+            top = first
+        named = self._numbers_are_names(top)
+        if top < first and not named:
+            names = self.cells[top, self.word[top]]
+            numeral = any(not as_text(c).isalpha() for c in self.cells[top, self.number[top]])
+            named = None if numeral or (len(names) == 1 and SLIP.fullmatch(names[0])) else True
+        if header is None and named is None:
+            raise ValueError(
+                f"Line {self.lines[top]} could be data, or names that look like numbers. Say "
+                "whether there is a header, or give the columns words for names."
             )
-            if header is None and all(SLIP.search(as_text(c)) for c in _filled(lines[top])):
-                raise _data_or_names(lines[top])
-            return (top + 1, False) if header is False else (top, True)
-        if header is None and _could_be_names(self._entries(lines[data[0]])):
-            raise _data_or_names(lines[data[0]])
-        return next(
-            i for i, line in enumerate(lines) if any(map(is_number, self._entries(line)))
-        ), bool(header)
+        if header or (named and header is None):
+            return top, True
+        return (top + 1 if named and top < first else min(top, int(data.argmax()))), False
 
-    def _header_likeness(self, line: Line) -> tuple[bool, ...]:
-        """A row of data with a slip in it, such as 12a, must not displace the header above it."""
-        words = self._words(line)
-        all_words = len(words) == len(self._entries(line))
-        slipped, distinct = any(map(SLIP.search, words)), len(set(words)) == len(words)
-        prose = (
-            self.used > 2 and line.cells[0].count(" ") > 3
-            if isinstance(line.cells[0], str)
-            else False
+    def _numbers_are_names(self, i: int) -> bool | None:
+        """Years over other numbers are. Rising numbers unlike those below may be, which is None."""
+        values = np.fmin.reduce(self.readings[i : i + SAMPLE, self.number[i]], axis=2)
+        own, low, high = (
+            values[0],
+            *(f.reduce(values[1:], initial=np.nan) for f in (np.fmin, np.fmax)),
         )
-        return all_words, not slipped, len(_filled(line)) >= self.used, distinct, not prose
-
-    def _is_footer(self, body: list[Line]) -> bool:
-        """A lone remark, or a row of totals that really are the totals."""
-        last = body[-1].cells
-        if not isinstance(label := last[0], str) or is_number(label) or is_missing(label):
+        if not values[1:].size or len(set(own)) < len(own):
             return False
-        if len(_filled(body[-1])) == 1:
-            remark = len(label.split()) > 2 or ":" in label
-            return bool(self.numeric) and (remark or (self.used > 1 and 0 in self.numeric))
+        whole, steps = (own % 1 == 0) & ~(values[1:] % 1 == 0).any(axis=0), np.diff(own)
+        labelled = not self.number[i, self.filled[i + 1]].all()
+        if np.isin(own, np.arange(1900, 2101)).all() and not ((low > 1800) & (high < 2200)).any():
+            unlike = whole | (((own < low) | (own > high)) & (len(own) > 1))
+            return bool(self.word[i].any() or (labelled and unlike.all())) or None
+        even = len(own) > 2 and not np.ptp(steps) and (labelled or own[0] == 0)
+        unlike = len(values) > 5 and (whole | (own < 2 * low - high) | (own > 2 * high - low)).all()
+        return None if (steps > 0).all() and (even or unlike) else False
 
-        def adds_up(j: int, mark: str) -> bool:
-            *parts, total = (value(c, mark) or 0 for line in body for c in line.cells[j : j + 1])
-            return math.isclose(
-                math.fsum(p for p in parts if not math.isnan(p)), total, rel_tol=1e-3
-            )
+    def _is_units(self, i: int) -> bool:
+        """Units by name, or several words over columns of numbers with no row's name beside."""
+        entries = list(map(as_text, self.cells[i, self.numeric & self.filled[i]]))
+        unnamed = self.missing[i, ~self.numeric].all()
+        said = self.word[i].any() or (unnamed and len(entries) > 1)
+        known = all(map(UNITS.fullmatch, entries)) or (unnamed and self.word[i].sum() > 1)
+        return bool(said and known and not self.number[i].any())
 
-        columns = [j for j in self.numeric if 0 < j < len(last)]
-        return label.lower().rstrip(":") in TOTALS and any(
-            adds_up(j, m) for j in columns for m in ".,"
+    def _is_remark(self, i: int, above: Array) -> bool:
+        """A line that begins with a phrase unlike those above it, or that stands alone."""
+        j = self.filled[i].argmax()
+        own, *column = (
+            self.text(i) if self.separator == " " else as_text(self.cells[i, j]),
+            *map(as_text, self.cells[above, j]),
         )
+        apart = self.lines[i] - self.lines[i - 1] > np.diff(self.lines[above]).min(initial=9)
+        signed = REMARK.match(own) and 2 * sum(map(bool, map(REMARK.match, column))) < len(column)
+        wordy = own.count(" ") > 1 + max(cell.count(" ") for cell in column)
+        alone = self.used > 1 and self.sizes[i] == 1 and (self.numeric[j] or apart)
+        remark = signed or alone or (wordy and (apart or not self.number[i].any()))
+        return bool(remark and not self.number[i, j] and not self.missing[i, j])
 
-
-def _data_or_names(line: Line) -> ValueError:
-    return ValueError(
-        f"Line {line.number} could be data, or names that look like numbers. Say whether there is "
-        "a header, or give the columns words for names."
-    )
-
-
-def _could_be_names(cells: list[Any]) -> bool:
-    """Years in a run, or 0, 1, 2 …"""
-    numbers = [value(cell, ".") or 0 for cell in cells]
-    in_a_run = numbers == [numbers[0] + j for j in range(len(numbers))]
-    years = len(numbers) > 1 and 1900 <= numbers[0] <= 2100
-    return in_a_run and (years or (len(numbers) > 2 and numbers[0] == 0))
+    def _has_row_names(self, body: Array, width: int) -> bool:
+        """As R writes a table. But under two names, Ann,1,5 may be Ann and 1,5."""
+        if (self.widths[body] != width + 1).any() or not self.filled[body, width].any():
+            return False
+        digits = np.char.isdigit(self.cells[body[:SAMPLE], 1:].astype(str)).all(axis=0)
+        return len(set(self.cells[body, 0])) == len(body) and not (
+            self.separator == "," and digits.any()
+        )

@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import io
-import zipfile
+import zlib
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
+from zipfile import BadZipFile, ZipFile
 
-from em_tutor.files import grids
-from em_tutor.files.cells import Column, mostly_numbers, value
-from em_tutor.files.grids import Grid, Line
-from em_tutor.files.outline import LINES_SAMPLED, Outline
-from em_tutor.files.writing import as_path
+import numpy as np
+
+from em_tutor.files.cells import BLANKS, as_text, decided
+from em_tutor.files.grids import sheet_lines, text_lines
+from em_tutor.files.outline import Outline
+from em_tutor.files.summaries import labelled, summary_rows
+from em_tutor.files.writing import as_path, protect
+from em_tutor.numerals import listing
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+MOST_BYTES = 50_000_000  # of text, and of a workbook's sheets once unpacked
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
+NO_FIGURES = bytes.maketrans(b"0123456789.,;", b" " * 13)  # they would drown the few words
+DAMAGE = BadZipFile, KeyError, OSError, SyntaxError, EOFError, zlib.error
 
 
 def read_table(
@@ -33,7 +42,7 @@ def read_table(
 
 
 def read_both(
-    path: Any,
+    source: Any,
     separator: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
@@ -42,41 +51,61 @@ def read_both(
     """The table, and its cells as they were typed."""
     from pandas import DataFrame
 
-    if decimal not in (None, ".", ",") or len(separator or "") > 1:
-        raise ValueError("decimal must be '.' or ',', and separator one character, such as ';'.")
-    grid = grids.grid_of(_content(path), separator, decimal, sheet)
-    if not grid.lines:
-        raise ValueError("The table is empty. Save the sheet that has the data, and try again.")
-    names, body = Outline(grid).split(header)
-    columns = [
-        Column(name, cells)
-        for name, cells in zip(names, zip(*(line.cells for line in body), strict=True), strict=True)
-    ]
-    columns = [column for column in columns if column.name or column.distinct != [""]]
-    _name(columns)
-    marks = {next(iter(column.readings)) for column in columns if len(column.readings) == 1}
-    table = DataFrame({c.name: _values(c, body, grid, decimal, marks) for c in columns})
+    if decimal not in (None, ".", ",") or len(separator or "") > 1 or separator in ('"', "\n"):
+        raise ValueError("Give '.' or ',' as the decimal mark, and one character as the separator.")
+    grid = _outline(_content(source), separator, decimal, sheet)
+    given, body = grid.split(header)
+    kept = [j for j, name in enumerate(given) if name or grid.filled[body, j].any()]
+    cells, both, missing = (a[body][:, kept] for a in (grid.cells, grid.readings, grid.missing))
+    lines, note = grid.lines[body], grid.notes.append
+    values = (
+        both[..., ".,".index(decimal)] if decimal else decided(cells, both, grid.separator, lines)
+    )
+    words = np.isnan(values) & ~missing
+    # The first column names the rows if it holds text or counts up.
+    naming = len(kept) > 1 and (np.diff(values[np.isfinite(values[:, 0]), 0]) == 1).all()
+    unnamed = naming & ((cells[:, 0] == "") | grid.word[body, kept[0]])
+    named = sum(map(labelled, cells.T[words.any(axis=0)]), np.zeros(len(body))) > 0
+    summaries, doubtful = summary_rows(values[:, int(naming) :], named, unnamed)
+    for i in summaries:
+        note(f"Skipped line {lines[i]}, which summarises other rows: “{grid.text(body[i])}”.")
+    for i in doubtful[-3:]:
+        note(f"Kept line {lines[i]}: “{grid.text(body[i])}”. If it is a summary, delete it.")
+    rows, columns = np.delete(np.arange(len(body)), summaries), dict[str, Any]()
+    for j, place in enumerate(kept):
+        name, numbers = " ".join(given[place].split()) or f"column {j + 1}", values[rows, j]
+        while name in columns:
+            name += f" ({j + 1})"
+        if not len(odd := rows[words[rows, j]]):
+            whole = (np.abs(numbers) < 2**53).all() and not (numbers % 1).any()
+            columns[name] = numbers.astype(np.int64) if whole else numbers
+            continue
+        columns[name] = [None if cell in BLANKS else as_text(cell) for cell in cells[rows, j]]
+        if grid.numeric[place]:
+            note(f"Column {name!r} is kept as text: line {lines[odd[0]]} has {cells[odd[0], j]!r}.")
+    table = DataFrame(columns)
     table.attrs["notes"] = grid.notes
-    return table, DataFrame({column.name: column.cells for column in columns}, dtype=object)
+    return table, DataFrame(cells[rows], columns=list(columns), dtype=object)
 
 
 def sheet_names(content: bytes) -> list[str]:
     """A workbook's visible sheets, even if they cannot be read. Any other file has none."""
     try:
-        with zipfile.ZipFile(io.BytesIO(content)).open("xl/workbook.xml") as part:
-            sheets = ElementTree.fromstring(part.read(grids.MOST_BYTES)).iterfind(".//{*}sheet")
-    except (zipfile.BadZipFile, KeyError, SyntaxError):
+        with ZipFile(io.BytesIO(content)).open("xl/workbook.xml") as part:
+            sheets = ElementTree.fromstring(part.read(MOST_BYTES)).iterfind(".//{*}sheet")
+    except DAMAGE:
         return []
     return [s.attrib["name"] for s in sheets if s.get("state", "visible") == "visible"]
 
 
-def _content(source: Any) -> bytes:
+def _content(source: Any) -> bytes | str:
     if hasattr(source, "read"):
-        content = source.read(grids.MOST_BYTES + 1)
-        return content.encode() if isinstance(content, str) else content
+        protect(getattr(source, "name", ""))
+        _check_size(len(content := source.read(MOST_BYTES + 1)))
+        return content
     path = as_path(source)
     try:
-        grids.check_size(path.stat().st_size)
+        _check_size(path.stat().st_size)
         with path.open("rb") as file:
             return _content(file)
     except OSError as error:
@@ -85,44 +114,61 @@ def _content(source: Any) -> bytes:
         ) from None
 
 
-def _name(columns: list[Column]) -> None:
-    """Give each column a name of its own."""
-    taken: set[str] = set()
-    for number, column in enumerate(columns, 1):
-        column.name = " ".join(column.name.split()) or f"column {number}"
-        while column.name in taken:
-            column.name += f" ({number})"
-        taken.add(column.name)
+def _check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise ValueError(
+            f"The table is {size / 1e6:,.0f} MB, and the limit is {MOST_BYTES // 10**6} MB. "
+            "Keep fewer rows and columns, or read it with pandas."
+        )
 
 
-def _values(
-    column: Column, body: list[Line], grid: Grid, decimal: str | None, marks: set[str]
-) -> Any:
-    """`marks` are the decimal marks that other columns have shown beyond doubt."""
+def _outline(
+    content: Any, separator: str | None, decimal: str | None, sheet: str | None
+) -> Outline:
+    if content[:4] == b"\xd0\xcf\x11\xe0":
+        raise ValueError("This is an old .xls file, or is locked. Save it as .xlsx or as CSV.")
+    if content[:4] == b"PK\x03\x04":
+        return _sheet(content, sheet)
+    if not isinstance(content, str):
+        import chardet
 
-    def line_of(cell: Any) -> int:
-        return body[column.cells.index(cell)].number
+        words = b" ".join(dict.fromkeys(content.translate(NO_FIGURES).split()))
+        found = chardet.detect(words, include_encodings=ENCODINGS, max_bytes=MOST_BYTES)
+        if not found["encoding"] or "\0" in (
+            content := content.decode(found["encoding"], "replace")
+        ):
+            raise ValueError("This is not text in UTF-8, UTF-16, Windows-1252 or GBK. Save as CSV.")
+    text = content.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return Outline(*text_lines(text, separator, decimal), text, [])
 
-    if not column.readings or (decimal and decimal not in column.readings):
-        if mostly_numbers(column.cells[:LINES_SAMPLED]):
-            usual = decimal or max(
-                ".,", key=lambda m: sum(value(c, m) is not None for c in column.distinct)
+
+def _sheet(content: bytes, chosen: str | None) -> Outline:
+    """The chosen sheet, or else the first that has numbers on two lines."""
+    names, outlines = sheet_names(content), []
+    try:
+        _check_size(sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()))
+        if names and chosen not in (None, *names):
+            raise ValueError(
+                f"There is no sheet {chosen!r}. Choose from {listing(map(repr, names))}."
             )
-            odd = next(cell for cell in column.distinct if value(cell, usual) is None)
-            grid.notes.append(
-                f"Column {column.name!r} is kept as text: line {line_of(odd)} has {odd!r}."
+        for name in [chosen] if chosen else names or [""]:
+            notes = (
+                [f"Read the sheet {name!r}, of {listing(map(repr, names))}."]
+                if names[1:] and not chosen
+                else []
             )
-        return column.texts()
-    if decimal or not (cell := column.doubtful):
-        return column.numbers(decimal or next(iter(column.readings)))
-    if len(marks) == 1:
-        return column.numbers(*marks)
-    if grid.separator == "," and ("." in cell or column.has_bare_integers):
-        return column.numbers(".")
-    if "." in cell and grid.separator != ";" and not column.has_bare_integers:
-        return column.numbers(".")
-    readings = " or ".join(f"{reading[cell]:g}" for reading in column.readings.values())
-    raise ValueError(
-        f"Column {column.name!r} has {cell!r} on line {line_of(cell)}, which could be {readings}. "
-        "Give the decimal mark, '.' or ','."
+            if lines := sheet_lines(content, name):
+                outlines.append(Outline(lines, "", "", notes))
+                if outlines[-1].number.any(axis=1).sum() > 1:
+                    return outlines[-1]
+    except TypeError as error:
+        raise ValueError(
+            "The workbook's formatting is malformed. Open it in a spreadsheet, and save it again."
+        ) from error
+    except DAMAGE as error:
+        raise ValueError("This is not a whole .xlsx workbook. Save it again, or as CSV.") from error
+    return (
+        max(outlines, key=lambda outline: outline.cells.size)
+        if outlines
+        else Outline({}, "", "", [])
     )

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from openpyxl import Workbook
 
 import em_tutor as em
-from em_tutor.files import grids
+from em_tutor.files import tables
 
 NUMBERS = [[1.5, 1200, 1], [-0.25, 35, 0], [np.nan, 1234567, 1]]
 CLEAN = "size,price,sold\n1.5,1200,yes\n-0.25,35,no\n,1234567,yes\n"
@@ -154,7 +154,7 @@ def test_a_workbook_with_a_title_and_an_empty_first_sheet(tmp_path):
 
 def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(2 * grids.MOST_BYTES)
+        file.truncate(2 * tables.MOST_BYTES)
     with pytest.raises(ValueError, match="100 MB, and the limit is 50 MB"):
         em.read_table(tmp_path / "huge.csv")
 
