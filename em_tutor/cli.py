@@ -11,8 +11,10 @@ COMMANDS = {"fit": fit.main, "worksheet": worksheet.main}
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(errors="replace")  # a Windows pipe has no γ or ℓ
+    for stream in sys.stdout, sys.stderr:
+        if reconfigure := getattr(stream, "reconfigure", None):
+            # On Windows, a pipe or a file would get a code page that has no γ, ℓ or minus sign.
+            reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         if arguments and arguments[0] in COMMANDS:
             COMMANDS[arguments[0]](arguments[1:])

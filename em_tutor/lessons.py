@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from pathlib import Path
 
-from em_tutor.files.writing import write
+from em_tutor.files.writing import is_read_only, write
 
 LEDGER = ".em-tutor"  # in the learner's folder: a fingerprint of each copy, one to a line
+LINK = re.compile(rb"\]\((?=[\w-]+\.ipynb)")  # to another lesson
 
 
 def originals() -> list[Path]:
@@ -17,6 +19,12 @@ def originals() -> list[Path]:
         package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
     )
     return sorted(home.glob("*.ipynb"))
+
+
+def usual_folder() -> Path:
+    """`em-lessons`, unless the learner is in their folder of lessons already."""
+    here = Path("..") if Path.cwd().name == "updated" else Path()
+    return here.resolve() if (here / LEDGER).exists() else Path("em-lessons")
 
 
 def hand_out(folder: Path) -> list[str]:
@@ -31,17 +39,29 @@ def hand_out(folder: Path) -> list[str]:
     notes = []
     for original in originals():
         content, copy = original.read_bytes(), folder / original.name
-        if copy.exists() and _fingerprint(copy.read_bytes()) not in given:
-            if _fingerprint(content) in given or copy.read_bytes() == content:
+        edition = _fingerprint(content)
+        if not _may_replace(copy, given):
+            if edition in given or copy.read_bytes() == content:
                 continue
             copy = _free_name(folder / "updated" / original.name, given)
+            content = LINK.sub(b"](../", content)
             notes.append(f"Kept your {original.name}. Its new version is {copy}.")
-        if not copy.exists() or copy.read_bytes() != content:
-            copy.parent.mkdir(exist_ok=True)
-            write(copy, content)
-        given.add(_fingerprint(content))
-    write(ledger, "\n".join(sorted(given)).encode())
+        _update(copy, content)
+        given |= {edition, _fingerprint(content)}
+    _update(ledger, "\n".join(sorted(given)).encode())
     return notes
+
+
+def _update(path: Path, content: bytes) -> None:
+    if not path.exists() or path.read_bytes() != content:
+        path.parent.mkdir(exist_ok=True)
+        write(path, content)
+
+
+def _may_replace(copy: Path, given: set[str]) -> bool:
+    return not copy.exists() or (
+        _fingerprint(copy.read_bytes()) in given and not is_read_only(copy)
+    )
 
 
 def _fingerprint(content: bytes) -> str:
@@ -51,7 +71,7 @@ def _fingerprint(content: bytes) -> str:
 def _free_name(path: Path, given: set[str]) -> Path:
     """`path`, or a numbered neighbour if the learner has worked in that one too."""
     free, number = path, 1
-    while free.exists() and _fingerprint(free.read_bytes()) not in given:
+    while not _may_replace(free, given):
         number += 1
         free = path.with_stem(f"{path.stem}_{number}")
     return free

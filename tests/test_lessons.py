@@ -1,6 +1,7 @@
 """What nbval does not check about the lessons, and how they are handed out."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import nbformat
@@ -84,3 +85,35 @@ def test_the_users_own_options_replace_ours():
     arguments = course_command.lab_arguments(Path(), ["--ip", "::1", "--allow-root"])
     assert not [word for word in arguments if "127.0.0.1" in word or "allow_root" in word]
     assert arguments[-3:] == ["--ip", "::1", "--allow-root"]
+
+
+def test_links_in_an_updated_lesson_lead_to_the_other_lessons(course, tmp_path):
+    lessons.hand_out(folder := tmp_path / "em-lessons")
+    (folder / "a.ipynb").chmod(0o444)
+    (course / "a.ipynb").write_text("[next](b.ipynb#top), [web](https://example.org/b.ipynb)")
+    assert len(lessons.hand_out(folder)) == 1 and lessons.hand_out(folder) == []
+    assert contents(folder) == {
+        "a.ipynb": "a, first edition",
+        "updated/a.ipynb": "[next](../b.ipynb#top), [web](https://example.org/b.ipynb)",
+        "b.ipynb": "b, first edition",
+    }
+
+
+@pytest.mark.parametrize("inside", [".", "updated"])
+def test_inside_the_lessons_no_second_copy_is_made(course, tmp_path, monkeypatch, inside):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    assert cli.main(["--copy-only", "--folder", "~/mine"]) == 0
+    (tmp_path / "mine/updated").mkdir()
+    monkeypatch.chdir(tmp_path / "mine" / inside)
+    assert cli.main(["--copy-only"]) == 0
+    assert sorted(contents(tmp_path / "mine")) == ["a.ipynb", "b.ipynb"]
+
+
+def test_the_version_is_our_own_and_copies_nothing(tmp_path, monkeypatch, capsys):
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match="0"):
+        cli.main(["--version"])
+    assert capsys.readouterr().out == f"em-tutor {project['project']['version']}\n"
+    assert not list(tmp_path.iterdir())

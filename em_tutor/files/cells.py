@@ -84,9 +84,11 @@ def as_text(cell: Any) -> str:
     return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
-def decided(cells: Array, both: Array, separator: str, lines: Array) -> Array:
+def decided(cells: Array, both: Array, separator: str, lines: Array, decimal: str | None) -> Array:
     """Each column under the decimal mark that reads more of it. The file settles only a tie."""
     point, comma = both[..., 0], both[..., 1]
+    if decimal:
+        return point if decimal == "." else comma
     lead, differ = np.isfinite(point).sum(0) - np.isfinite(comma).sum(0), np.abs(point - comma) > 0
     values = np.where(lead < 0, comma, point)
     ties = {j: differ[:, j].argmax() for j in np.flatnonzero((lead == 0) & differ.any(0))}

@@ -27,6 +27,8 @@ def sheet_lines(content: bytes, name: str) -> Lines:
 
     parts = ZipFile(io.BytesIO(content))
     sheet = load_workbook(io.BytesIO(content), read_only=True, data_only=True)[name]
+    if not hasattr(sheet, "values"):  # a chart
+        return {}
     # A program that leaves the calculating to Excel writes no result, or writes 0 and says so.
     blank = b"0?" if b'fullCalcOnLoad="1"' in parts.read("xl/workbook.xml") else b""
     if found := re.search(FORMULA % blank, parts.read(sheet._worksheet_path)):
@@ -85,7 +87,8 @@ def _separator(opening: list[str], decimal: str | None) -> str:
         if (merits and mark == " ") or (not merits and _in_numbers(mark, opening, decimal)):
             continue
         numbers = [cell for cells in list(cut.values())[-20:] for cell in cells if is_number(cell)]
-        merits[mark] = len("".join(numbers)), len(cut)
+        if numbers or mark != " " or min(map(len, cut.values())) > 2:  # Ann Lee is one cell
+            merits[mark] = len("".join(numbers)), len(cut)
     return max(merits, key=merits.__getitem__, default="")
 
 

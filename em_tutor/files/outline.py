@@ -15,16 +15,21 @@ from em_tutor.numerals import count
 SLIP = re.compile(r"(about |[-+<>~])?\d.*|[-+]?inf(inity)?|absent", re.I)  # a value, not a name
 UNITS = re.compile(r"[(\[].*[)\]]|[cmkµn]?[mgsl]|min|h|%|°[CF]?|units?|years?|[-–—]", re.I)
 PROSE = re.compile(r"[^,]*(, [^,]*)+|[^,;\t]*:([,;\t].*)?")  # "by week, in euros"; "Course:,Maths"
+YEARS = np.arange(1900, 2101)
 REMARK = re.compile(r"[#*]|[^:]*\D[:：]")
 
 
 class Outline:
     """Judges the first and the last lines by the columns as they are between them."""
 
-    def __init__(self, lines: Lines, separator: str, text: str, notes: list[str]) -> None:
+    def __init__(self, lines: Lines, separator: str, text: str) -> None:
         if not lines:
             raise ValueError("The table is empty. Save the sheet that has the data, and try again.")
-        self.separator, self.opening, self.notes = separator, text[:100_000].split("\n"), notes
+        self.separator, self.opening, self.notes = (
+            separator,
+            text[:100_000].split("\n"),
+            list[str](),
+        )
         self.lines, self.widths = np.array(list(lines)), np.array(list(map(len, lines.values())))
         self.cells = np.full((len(lines), self.widths.max()), "", object)
         self.cells[np.arange(self.widths.max()) < self.widths[:, None]] = [
@@ -32,6 +37,7 @@ class Outline:
         ]
         self.filled = self.cells != ""
         self.sizes = self.filled.sum(axis=1)
+        # The typical lines are of the commonest width, among which those of numbers count most.
         say = [0.1 + as_text(line[-1])[-1:].isdigit() for line in islice(lines.values(), SAMPLE)]
         typical = self.widths == np.bincount(self.widths[:SAMPLE], say).argmax()
         typical &= (self.sizes > 1) | (np.mean(self.sizes[typical] > 1) < 0.3)
@@ -83,7 +89,9 @@ class Outline:
         words, numbers = self.word[:SAMPLE].any(axis=1), self.number[:SAMPLE].any(axis=1)
         corner = self.filled[:SAMPLE, self.filled.any(axis=0).argmax()]  # a header may leave it out
         sizes = np.minimum(self.sizes[:SAMPLE] + (~corner & (self.sizes[:SAMPLE] > 1)), self.used)
-        if not (data := numbers & ~words).any():  # among words, names are those that do not recur
+        gap = np.diff(self.lines[:SAMPLE], append=0) > 1  # under the line
+        data = numbers & ~words & ~(gap & np.roll(words & ~numbers, -1))
+        if not data.any():  # among words, names are those that do not recur
             same = self.cells[(top := int(sizes.argmax())) + 1 :][:SAMPLE] == self.cells[top]
             recur = same[~same.all(axis=1) | (self.used == 1)].any(axis=0)
             return top, bool(recur.mean() <= 0.5) if header is None else header
@@ -94,8 +102,8 @@ class Outline:
             under = self.lines[i] - 1 in self.lines[:i] and all(map(UNITS.fullmatch, names))
             plain = not (under or all(map(SLIP.fullmatch, names)) or numbers[i])
             prose = any(map(PROSE.fullmatch, self.opening[self.lines[i] - 1 :][:1]))
-            title = prose or self.lines[i + 1] > self.lines[i] + 1
             nearest = self.used == 1 or self.separator == " "  # there, titles look like headers
+            title = prose or gap[i] or len(set(names)) < len(names)
             return plain, sizes[i], not title, i if nearest else -i
 
         wide = sizes >= max(self.used - 1, min(self.used, 2))
@@ -120,18 +128,17 @@ class Outline:
     def _numbers_are_names(self, i: int) -> bool | None:
         """Years over other numbers are. Rising numbers unlike those below may be, which is None."""
         values = np.fmin.reduce(self.readings[i : i + SAMPLE, self.number[i]], axis=2)
-        own, low, high = (
-            values[0],
-            *(f.reduce(values[1:], initial=np.nan) for f in (np.fmin, np.fmax)),
-        )
-        if not values[1:].size or len(set(own)) < len(own):
+        own, below = values[0], values[1:]
+        if not below.size or len(set(own)) < len(own):
             return False
-        whole, steps = (own % 1 == 0) & ~(values[1:] % 1 == 0).any(axis=0), np.diff(own)
+        low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+        whole, steps = (own % 1 == 0) & ~(below % 1 == 0).any(axis=0), np.diff(own)
         labelled = not self.number[i, self.filled[i + 1]].all()
-        if np.isin(own, np.arange(1900, 2101)).all() and not ((low > 1800) & (high < 2200)).any():
+        if np.isin(own, YEARS).all() and not ((low > 1800) & (high < 2200)).any():
             unlike = whole | (((own < low) | (own > high)) & (len(own) > 1))
             return bool(self.word[i].any() or (labelled and unlike.all())) or None
-        even = len(own) > 2 and not np.ptp(steps) and (labelled or own[0] == 0)
+        signs = int(labelled) + int(own[0] == 0)
+        even = signs and len(own) + signs > 3 and not np.ptp(steps)
         unlike = len(values) > 5 and (whole | (own < 2 * low - high) | (own > 2 * high - low)).all()
         return None if (steps > 0).all() and (even or unlike) else False
 
@@ -139,29 +146,27 @@ class Outline:
         """Units by name, or several words over columns of numbers with no row's name beside."""
         entries = list(map(as_text, self.cells[i, self.numeric & self.filled[i]]))
         unnamed = self.missing[i, ~self.numeric].all()
-        said = self.word[i].any() or (unnamed and len(entries) > 1)
+        said = self.word[i].any() or (unnamed and entries and self.used > 1)
         known = all(map(UNITS.fullmatch, entries)) or (unnamed and self.word[i].sum() > 1)
         return bool(said and known and not self.number[i].any())
 
     def _is_remark(self, i: int, above: Array) -> bool:
-        """A line that begins with a phrase unlike those above it, or that stands alone."""
+        """A line that is a phrase unlike the cells above it, with no numbers but years."""
         j = self.filled[i].argmax()
-        own, *column = (
-            self.text(i) if self.separator == " " else as_text(self.cells[i, j]),
-            *map(as_text, self.cells[above, j]),
-        )
+        phrase = self.text(i) if self.separator == " " else as_text(self.cells[i, j])
+        column = list(map(as_text, self.cells[above, j]))
         apart = self.lines[i] - self.lines[i - 1] > np.diff(self.lines[above]).min(initial=9)
-        signed = REMARK.match(own) and 2 * sum(map(bool, map(REMARK.match, column))) < len(column)
-        wordy = own.count(" ") > 1 + max(cell.count(" ") for cell in column)
+        signed = REMARK.match(phrase) and 2 * len(list(filter(REMARK.match, column))) < len(column)
+        wordy = phrase.count(" ") > 1 + max(cell.count(" ") for cell in column)
         alone = self.used > 1 and self.sizes[i] == 1 and (self.numeric[j] or apart)
-        remark = signed or alone or (wordy and (apart or not self.number[i].any()))
-        return bool(remark and not self.number[i, j] and not self.missing[i, j])
+        bare = apart or np.isin(self.readings[i, self.number[i], 0], YEARS).all()
+        is_value = self.number[i, j] or self.missing[i, j]
+        return bool((signed or wordy or alone) and bare and not is_value)
 
     def _has_row_names(self, body: Array, width: int) -> bool:
         """As R writes a table. But under two names, Ann,1,5 may be Ann and 1,5."""
         if (self.widths[body] != width + 1).any() or not self.filled[body, width].any():
             return False
         digits = np.char.isdigit(self.cells[body[:SAMPLE], 1:].astype(str)).all(axis=0)
-        return len(set(self.cells[body, 0])) == len(body) and not (
-            self.separator == "," and digits.any()
-        )
+        distinct = len(set(self.cells[body, 0])) == len(body)
+        return distinct and not (self.separator == "," and digits.any())

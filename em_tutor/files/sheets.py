@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from em_tutor.engine.trace import Trace
+from em_tutor.files.writing import LIKELIEST
 from em_tutor.markup import Table
 from em_tutor.numerals import as_typed, count, literal
 
@@ -68,7 +69,9 @@ def with_responsibilities(trace: Trace, table: DataFrame | None = None) -> DataF
     shares, names = trace[-1].responsibilities, trace.model.component_names
     labels = None if table is None else trace.data.labels
     added = DataFrame(shares, labels, [f"responsibility of {name}" for name in names])
-    added["most likely"] = np.array(names)[shares.argmax(axis=1)]
+    added[LIKELIEST] = np.array(names)[shares.argmax(axis=1)]
+    if table is not None and len(table) > len(added):  # the replay counts only the rows fitted
+        added.insert(0, "observation", np.arange(1, len(added) + 1).astype(str))
     table = _rows(trace) if table is None else table
     while not set(added.columns).isdisjoint(table.columns):  # the table is an earlier export
         added = added.add_prefix("new ")
@@ -94,7 +97,9 @@ def _rows(trace: Trace) -> DataFrame:
     if rows.covariates is not None:
         columns += zip(data.covariate_names or (), rows.covariates, strict=True)
     labelled = data.labels is not None and len(data.labels) == len(rows)
-    columns = [("row", data.labels)] * labelled + [c for c in columns if c[1] is not None]
+    if labelled:  # the replay counts from 1, whatever the rows were called
+        columns = [("observation", np.arange(len(rows)) + 1), ("row", data.labels), *columns]
+    columns = [column for column in columns if column[1] is not None]
     table = DataFrame(dict(enumerate(values for _, values in columns)))
     return table.set_axis([name for name, _ in columns], axis="columns")
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_BYTES = 50_000_000  # of text, and of a workbook's sheets once unpacked
+MOST_NOTES = 6  # of one kind
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 NO_FIGURES = bytes.maketrans(b"0123456789.,;", b" " * 13)  # they would drown the few words
 DAMAGE = BadZipFile, KeyError, OSError, SyntaxError, EOFError, zlib.error
@@ -41,6 +42,7 @@ def read_table(
     return read_both(path, separator, decimal, header, sheet)[0]
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a cell may be 1e999
 def read_both(
     source: Any,
     separator: str | None = None,
@@ -58,18 +60,18 @@ def read_both(
     kept = [j for j, name in enumerate(given) if name or grid.filled[body, j].any()]
     cells, both, missing = (a[body][:, kept] for a in (grid.cells, grid.readings, grid.missing))
     lines, note = grid.lines[body], grid.notes.append
-    values = (
-        both[..., ".,".index(decimal)] if decimal else decided(cells, both, grid.separator, lines)
-    )
+    values = decided(cells, both, grid.separator, lines, decimal)
     words = np.isnan(values) & ~missing
     # The first column names the rows if it holds text or counts up.
     naming = len(kept) > 1 and (np.diff(values[np.isfinite(values[:, 0]), 0]) == 1).all()
     unnamed = naming & ((cells[:, 0] == "") | grid.word[body, kept[0]])
-    named = sum(map(labelled, cells.T[words.any(axis=0)]), np.zeros(len(body))) > 0
+    named = np.array([[False] * len(body), *map(labelled, cells.T[words.any(axis=0)])]).any(axis=0)
     summaries, doubtful = summary_rows(values[:, int(naming) :], named, unnamed)
-    for i in summaries:
+    if len(summaries) > MOST_NOTES:
+        note(f"Skipped {len(summaries):,} summary rows. The last {MOST_NOTES} are listed.")
+    for i in summaries[-MOST_NOTES:]:
         note(f"Skipped line {lines[i]}, which summarises other rows: “{grid.text(body[i])}”.")
-    for i in doubtful[-3:]:
+    for i in doubtful[-MOST_NOTES:]:
         note(f"Kept line {lines[i]}: “{grid.text(body[i])}”. If it is a summary, delete it.")
     rows, columns = np.delete(np.arange(len(body)), summaries), dict[str, Any]()
     for j, place in enumerate(kept):
@@ -133,42 +135,31 @@ def _outline(
         import chardet
 
         words = b" ".join(dict.fromkeys(content.translate(NO_FIGURES).split()))
-        found = chardet.detect(words, include_encodings=ENCODINGS, max_bytes=MOST_BYTES)
-        if not found["encoding"] or "\0" in (
-            content := content.decode(found["encoding"], "replace")
-        ):
+        code = chardet.detect(words, include_encodings=ENCODINGS, max_bytes=MOST_BYTES)["encoding"]
+        if not code or "\0" in (content := content.decode(code, "replace")):
             raise ValueError("This is not text in UTF-8, UTF-16, Windows-1252 or GBK. Save as CSV.")
     text = content.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return Outline(*text_lines(text, separator, decimal), text, [])
+    return Outline(*text_lines(text, separator, decimal), text)
 
 
 def _sheet(content: bytes, chosen: str | None) -> Outline:
     """The chosen sheet, or else the first that has numbers on two lines."""
     names, outlines = sheet_names(content), []
+    listed = listing(map(repr, names or [""]))
     try:
         _check_size(sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()))
-        if names and chosen not in (None, *names):
-            raise ValueError(
-                f"There is no sheet {chosen!r}. Choose from {listing(map(repr, names))}."
-            )
         for name in [chosen] if chosen else names or [""]:
-            notes = (
-                [f"Read the sheet {name!r}, of {listing(map(repr, names))}."]
-                if names[1:] and not chosen
-                else []
-            )
             if lines := sheet_lines(content, name):
-                outlines.append(Outline(lines, "", "", notes))
-                if outlines[-1].number.any(axis=1).sum() > 1:
-                    return outlines[-1]
+                outlines.append(outline := Outline(lines, "", ""))
+                if len(names) > 1 and not chosen:
+                    outline.notes.append(f"Read the sheet {name!r}, of {listed}.")
+                if outline.number.any(axis=1).sum() > 1:
+                    return outline
     except TypeError as error:
-        raise ValueError(
-            "The workbook's formatting is malformed. Open it in a spreadsheet, and save it again."
-        ) from error
+        mend = "Open it in a spreadsheet, and save it again."
+        raise ValueError(f"The workbook's formatting is malformed. {mend}") from error
     except DAMAGE as error:
+        if names and chosen not in (None, *names):
+            raise ValueError(f"There is no sheet {chosen!r}. Choose from {listed}.") from None
         raise ValueError("This is not a whole .xlsx workbook. Save it again, or as CSV.") from error
-    return (
-        max(outlines, key=lambda outline: outline.cells.size)
-        if outlines
-        else Outline({}, "", "", [])
-    )
+    return max(outlines or [Outline({}, "", "")], key=lambda outline: outline.cells.size)

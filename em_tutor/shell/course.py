@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from importlib.metadata import version
 from pathlib import Path
 
 from em_tutor import lessons
+from em_tutor.files.writing import as_path
 from em_tutor.shell import Parser
 
 FIRST = "01_three_coins.ipynb"
@@ -20,7 +22,10 @@ def main(arguments: list[str]) -> None:
         "Other commands: em-tutor fit, em-tutor worksheet.",
         allow_abbrev=False,
     )
-    parser.add_argument("--folder", type=Path, default="em-lessons", help="default: %(default)s")
+    parser.add_argument("--version", action="version", version=f"em-tutor {version('em-tutor')}")
+    parser.add_argument(
+        "--folder", type=as_path, default=lessons.usual_folder(), help="default: %(default)s"
+    )
     parser.add_argument("--copy-only", action="store_true", help="start no server, as on a hub")
     options, for_jupyter = parser.parse_known_args(arguments)
     if for_jupyter and not for_jupyter[0].startswith("-"):

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import argparse
 import sys
-from pathlib import Path
 
 from em_tutor.files import analysis
 from em_tutor.files.analysis import Analysis
 from em_tutor.files.saving import save
 from em_tutor.files.sheets import parameter_table
 from em_tutor.files.tables import read_both
-from em_tutor.files.writing import write
+from em_tutor.files.writing import as_path, check_replaceable, write
 from em_tutor.numerals import count, score
 from em_tutor.shell import Parser
+
+SEPARATORS = {"\\t": "\t", "tab": "\t", "space": " "}  # which are hard to type
 
 
 def main(arguments: list[str]) -> None:
     options = _parser().parse_args(arguments)
-    _check_outputs(options)
     reading = {name: getattr(options, name) for name in ("separator", "decimal", "header", "sheet")}
     table, typed = read_both(options.file, **reading)
+    _check_outputs(options)
     notes = list(table.attrs["notes"])
     columns, passed_over = analysis.preselected(table)
     tosses = analysis.tosses_in(table, options.tosses or "")
@@ -32,9 +33,11 @@ def main(arguments: list[str]) -> None:
         columns = [name for name in columns if name not in (tosses, frequencies)]
         notes += [f"Not used: {reason}." for reason in passed_over]
         if not columns:
-            why = f" ({'; '.join(passed_over)})" * bool(passed_over)
-            raise ValueError(f"No column looks worth fitting{why}. Name some with --columns.")
-    plan = Analysis(table, columns, tosses, frequencies, options.drop_missing)
+            raise ValueError(
+                " ".join(["No column looks worth fitting.", *notes, "Name some with --columns."])
+            )
+    plan = Analysis(table, columns, tosses, frequencies, options.drop_missing, options.model)
+    notes += plan.notes
     data = plan.data("pass --drop-missing to leave them out")
     if missing := int(plan.incomplete.sum()):
         notes.append(f"Left out {count(missing, 'row')} with missing values.")
@@ -70,23 +73,34 @@ def _check_outputs(options: argparse.Namespace) -> None:
     """Before the work is done, not after."""
     if options.replay and options.replay.suffix.lower() not in (".html", ".gif", ".png"):
         raise ValueError(f"--replay is {options.replay}, but it must end in .html, .gif or .png.")
-    taken = [options.file]
-    for path in filter(None, (options.replay, options.responsibilities, options.save)):
-        if any(path.resolve() == other.resolve() or _same(path, other) for other in taken):
+    if options.responsibilities and options.responsibilities.suffix.lower() not in (
+        ".csv",
+        ".txt",
+        "",
+    ):
+        raise ValueError(
+            f"--responsibilities is {options.responsibilities}, but it must end in .csv."
+        )
+    replay = options.replay and options.replay.suffix.lower()
+    outputs = [
+        (options.replay, replay),
+        (options.responsibilities, ".csv"),
+        (options.save, ".json"),
+    ]
+    taken = []
+    for path, kind in ((path, kind) for path, kind in outputs if path):
+        if (name := str(path.resolve()).casefold()) in taken:
             raise ValueError(f"{path} would be overwritten. Give each file a name of its own.")
         if not path.parent.is_dir():
             raise ValueError(f"There is no folder {path.parent}. Make it, or choose another.")
-        taken.append(path)
-
-
-def _same(a: Path, b: Path) -> bool:
-    return a.exists() and b.exists() and a.samefile(b)
+        check_replaceable(path, kind)
+        taken.append(name)
 
 
 def _parser() -> Parser:
     parser = Parser(prog="em-tutor fit", description="Fit a mixture to a CSV, TSV or xlsx file.")
     add = parser.add_argument
-    add("file", type=Path)
+    add("file", type=as_path)
     add("--columns", metavar="A,B", help="default: the numeric ones, less ids and constants")
     add("-k", type=int, help="the number of components; default: chosen by BIC")
     add("--model", choices=analysis.MODELS, help="default: coins for yes/no or with --tosses")
@@ -96,11 +110,17 @@ def _parser() -> Parser:
     add("--starts", type=int, default=20, help="default: %(default)s")
     add("--seed", type=int, default=0, help="default: %(default)s")
     add = parser.add_argument_group("files to write").add_argument
-    add("--replay", type=Path, metavar="FILE", help=".html, .gif or .png")
-    add("--responsibilities", type=Path, metavar="FILE", help="the table with each row's, as CSV")
-    add("--save", type=Path, metavar="FILE", help="the trace, for em.load")
+    add("--replay", type=as_path, metavar="FILE", help=".html, .gif or .png")
+    add(
+        "--responsibilities", type=as_path, metavar="FILE", help="the table with each row's, as CSV"
+    )
+    add("--save", type=as_path, metavar="FILE", help="the trace, for em.load")
     add = parser.add_argument_group("if the file leaves it in doubt").add_argument
-    add("--separator", metavar="CHARACTER")
+    add(
+        "--separator",
+        type=lambda typed: SEPARATORS.get(typed, typed),
+        help="a character, tab or space",
+    )
     add("--decimal", metavar="MARK", help=". or ,")
     add("--header", action=argparse.BooleanOptionalAction)
     add("--sheet", metavar="NAME")

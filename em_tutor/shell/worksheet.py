@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from em_tutor import checks
-from em_tutor.files.writing import write
+from em_tutor.files.writing import as_path, write
 from em_tutor.practice.worksheets import KINDS, SEEDS, pages, worksheet
 from em_tutor.shell import Parser
 
@@ -18,7 +16,9 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--kind", choices=KINDS, default="coins", help="default: %(default)s")
     parser.add_argument("--count", type=int, default=30, help="sheets; default: %(default)s")
     parser.add_argument("--seed", type=int, default=1, help="of the first sheet; default: 1")
-    parser.add_argument("--folder", type=Path, default="em-worksheets", help="default: %(default)s")
+    parser.add_argument(
+        "--folder", type=as_path, default="em-worksheets", help="default: %(default)s"
+    )
     options = parser.parse_args(arguments)
     first = options.seed
     seeds = range(first, first + checks.whole_number(options.count, "--count", 1, SEEDS))

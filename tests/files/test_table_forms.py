@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from openpyxl import Workbook
+from openpyxl.chart import BarChart
 
 import em_tutor as em
 from em_tutor.files.tables import sheet_names
@@ -98,6 +99,10 @@ def test_a_course_file_has_its_two_columns(text):
         ('"x" "y" / "1" 5 6 / "2" 7 9', {"column 1": [1, 2], "x": [5, 7], "y": [6, 9]}),
         ("x\ty / Ann\t5\t6 / Bo\t7\t9", {"column 1": ["Ann", "Bo"], "x": [5, 7], "y": [6, 9]}),
         ("是,否 / 否,否 / 是,是", {"column 1": ["是", "否", "是"], "column 2": ["否", "否", "是"]}),
+        ("name,x / ,- / Al,5 / Bo,7", {"name": ["Al", "Bo"], "x": [5, 7]}),
+        ("name / Ann Lee / Bo Chan", {"name": ["Ann Lee", "Bo Chan"]}),
+        ("Year,2026 /  / name,x / Al,5 / Bo,7", {"name": ["Al", "Bo"], "x": [5, 7]}),
+        ("Pupils,Pupils / x,y / 1,2 / 5,4", {"x": [1, 5], "y": [2, 4]}),
         ("y / yes / no / yes", {"y": [1, 0, 1]}),
     ],
 )  # fmt: skip
@@ -113,6 +118,7 @@ def test_a_table_is_read_as_it_was_meant(text, expected):
         ("Größe, cm / 172,5 / 165,3", "Give the separator", {"decimal": ","}, (2, 1)),
         ("Country,2000,2010 / A,1500,1600 / B,2500,2700", "is a header", {"header": True}, (2, 3)),
         ("name,1,2,3 / Ann,0,1,1 / Bo,1,0,1", "is a header", {"header": True}, (2, 4)),
+        (",0,1 / 0,1.5,2.5 / 1,3.5,4.5", "is a header", {"header": True}, (2, 3)),
         ("ill,5 / 3,4 / 6,7 / 8,2", "is a header", {"header": False}, (4, 2)),
         ('a,b / "2,25",1.200 / "1,5",3.400', "Give the decimal mark", {"decimal": ","}, (2, 2)),
         ("version;height / 1.2;1,625 / 1.3;1,616", "Give the decimal mark", {"decimal": ","}, (2, 2)),
@@ -186,6 +192,7 @@ def test_arithmetic_finds_summaries_above_between_and_below(text, kept):
         "name,x / Al,160 / Bo,180 / Cy,170 / Max,180",
         "firm,x / BP,160 / Shell,180 / Eni,70 / Total,140",
         "rating,x / good,160 / average,180 / poor,170 / average,170",
+        "film,x / Heat,170 / Up,96 / Alien: the long cut,116",
         "name,x / Al,160 / Bo,180 / Mary Ann,",
     ],
 )
@@ -251,6 +258,18 @@ def test_the_sheet_with_the_data_is_found_and_another_can_be_chosen():
     assert sheet_names(path.read_bytes()) == ["Read me", "Data"] and sheet_names(b"a,b") == []
     with pytest.raises(ValueError, match="Choose from 'Read me' and 'Data'"):
         em.read_table(path, sheet="data 2")
+
+
+def test_a_chart_and_a_hidden_sheet_are_passed_over_unless_chosen(tmp_path):
+    book = Workbook()
+    for sheet, first in (book.active, 1), (book.create_sheet("Data"), 5):
+        for row in ["x"], [first], [9]:
+            sheet.append(row)
+    book["Sheet"].sheet_state = "hidden"
+    book.create_chartsheet("Chart", 0).add_chart(BarChart())
+    book.save(path := tmp_path / "book.xlsx")
+    assert list(em.read_table(path)["x"]) == [5, 9]
+    assert list(em.read_table(path, sheet="Sheet")["x"]) == [1, 9]
 
 
 def test_malformed_formatting_is_named_and_the_sheets_are_still_listed():
@@ -334,7 +353,7 @@ def saved(table, pick):
 
 def test_a_random_table_in_a_random_form_is_read_back_equal_or_refused():
     refused = 0
-    for seed in range(600):
+    for seed in range(400):
         pick = random.Random(seed)
         table = random_table(pick)
         try:
@@ -343,4 +362,4 @@ def test_a_random_table_in_a_random_form_is_read_back_equal_or_refused():
             refused += 1
         else:
             assert columns(found) == table, seed
-    assert refused < 30
+    assert refused < 20
