@@ -82,7 +82,8 @@ def _separator(opening: list[str], decimal: str | None) -> str:
     merits: dict[str, tuple[int, int]] = {}
     for mark in filter("".join(opening).__contains__, "\t;|, "):
         cut = {n: cells for n, cells in _cut(opening, mark, False).items() if len(cells) > 1}
-        if 2 * sum(say[n - 1] for n in cut) < sum(say):  # prose has few digits, so little say
+        most = mark not in ", " and 2 * len(cut) >= len(say) - say.count(0)
+        if not most and 2 * sum(say[n - 1] for n in cut) < sum(say):  # prose has few digits
             continue
         if (merits and mark == " ") or (not merits and _in_numbers(mark, opening, decimal)):
             continue
@@ -103,8 +104,9 @@ def _in_numbers(mark: str, opening: list[str], decimal: str | None) -> bool:
     if mark == "," and header.count(",") > header.count(", "):
         return False
     body = [line for line, fits in zip(lines, whole, strict=True) if fits]
-    uneven = any(re.search(rf"^[^{mark}]*$|{mark}(0\d|[^\d.])", line) for line in body)
-    if uneven or (header and mark not in header) or (mark == "," and decimal):
+    uneven = any(mark not in line or re.search(rf"{mark}0\d", line) for line in body)
+    unit = len({line.split()[-1] for line in body}) == 1 and not body[0][-1].isdigit()
+    if uneven or unit or (header and mark not in header) or (mark == "," and decimal):
         return True
     if (
         mark == " "

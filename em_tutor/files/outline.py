@@ -37,8 +37,10 @@ class Outline:
         ]
         self.filled = self.cells != ""
         self.sizes = self.filled.sum(axis=1)
-        # The typical lines are of the commonest width, among which those of numbers count most.
-        say = [0.1 + as_text(line[-1])[-1:].isdigit() for line in islice(lines.values(), SAMPLE)]
+        # The typical lines have the commonest width. Lone cells and prose have little say in it.
+        ends = [as_text(line[-1])[-1:] for line in islice(lines.values(), SAMPLE)]
+        say = np.where(self.sizes[:SAMPLE] > 1, 1, 0.01 if separator else 0.3)
+        say *= [1 if end.isdigit() or separator != " " else 0.1 for end in ends]
         typical = self.widths == np.bincount(self.widths[:SAMPLE], say).argmax()
         typical &= (self.sizes > 1) | (np.mean(self.sizes[typical] > 1) < 0.3)
         missing, readings = zip(*(read_column(c, typical) for c in self.cells.T), strict=True)

@@ -65,7 +65,7 @@ def read_both(
     # The first column names the rows if it holds text or counts up.
     naming = len(kept) > 1 and (np.diff(values[np.isfinite(values[:, 0]), 0]) == 1).all()
     unnamed = naming & ((cells[:, 0] == "") | grid.word[body, kept[0]])
-    named = np.array([[False] * len(body), *map(labelled, cells.T[words.any(axis=0)])]).any(axis=0)
+    named = np.array([[False] * len(body), *map(labelled, cells.T[words.any(axis=0)])]).max(axis=0)
     summaries, doubtful = summary_rows(values[:, int(naming) :], named, unnamed)
     if len(summaries) > MOST_NOTES:
         note(f"Skipped {len(summaries):,} summary rows. The last {MOST_NOTES} are listed.")

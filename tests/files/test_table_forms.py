@@ -103,6 +103,9 @@ def test_a_course_file_has_its_two_columns(text):
         ("name / Ann Lee / Bo Chan", {"name": ["Ann Lee", "Bo Chan"]}),
         ("Year,2026 /  / name,x / Al,5 / Bo,7", {"name": ["Al", "Bo"], "x": [5, 7]}),
         ("Pupils,Pupils / x,y / 1,2 / 5,4", {"x": [1, 5], "y": [2, 4]}),
+        ("Week 3 / a;b / 是;否 / 否;否", {"a": ["是", "否"], "b": ["否", "否"]}),
+        ("weight height / 62 171 / 80 NA", {"weight": [62, 80], "height": [171, None]}),
+        ("age sex / 23 m / 25 f", {"age": [23, 25], "sex": ["m", "f"]}),
         ("y / yes / no / yes", {"y": [1, 0, 1]}),
     ],
 )  # fmt: skip
@@ -302,6 +305,8 @@ def random_table(pick):
         table[name] = [round(pick.gauss(mean, mean / 4 + 3), places) + 0.0 for _ in range(n)]
         if pick.random() < 0.2 and len(table) > 1:  # a wholly empty row is no row
             table[name][pick.randrange(n)] = None
+    if len(table) > 1 and pick.random() < 0.2:
+        table["team"] = pick.choices(["red", "blue"], k=n)
     return table
 
 
@@ -309,9 +314,15 @@ def saved(table, pick):
     """The table in one of the ways that people and spreadsheets save it."""
     rows = [list(table), *map(list, zip(*table.values(), strict=True))]
     labels = next(iter(table)) in ("name", "No")
-    sums = [round(sum(filter(None, c)), 3) for c in list(table.values())[labels:]]
+    sums = [
+        round(sum(filter(None, c)), 3)
+        for c in list(table.values())[labels:]
+        if c is not table.get("team")
+    ]
     if pick.random() < 0.4 and max(sums) > 100:  # one digit could be a coincidence
-        rows.append([pick.choice(["Total", "Razem", ""])] * labels + sums)
+        rows.append(
+            [pick.choice(["Total", "Razem", ""])] * labels + sums + [""] * ("team" in table)
+        )
     title = pick.choice([[], [], [["Survey of 2026"]], [["Pupils, by size"], []]])
     remark = pick.choice([[], [], [[], ["Source: the school, 2026"]]])
     separator, mark = pick.choice([",.", ",.", ",,", ";,", ";.", "\t.", "\t,", "|.", " .", "x."])
