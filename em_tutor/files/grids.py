@@ -31,7 +31,8 @@ def sheet_lines(content: bytes, name: str) -> Lines:
         return {}
     # A program that leaves the calculating to Excel writes no result, or writes 0 and says so.
     blank = b"0?" if b'fullCalcOnLoad="1"' in parts.read("xl/workbook.xml") else b""
-    if found := re.search(FORMULA % blank, parts.read(sheet._worksheet_path)):
+    xml = parts.read(sheet._worksheet_path)
+    if b"</f>" in xml and (found := re.search(FORMULA % blank, xml)):
         raise ValueError(
             f"Cell {found[1].decode()} of the sheet {name!r} has a formula that was never "
             "calculated. Open the workbook in a spreadsheet, recalculate, and save it again."
