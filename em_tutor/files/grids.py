@@ -22,8 +22,9 @@ def sheet_lines(content: bytes, name: str) -> Lines:
     from openpyxl import load_workbook
 
     def cell(value: Any) -> Any:
-        text = "" if value is None else str(value).strip().removesuffix(" 00:00:00")
-        return float(value) if isinstance(value, int | float) else text
+        if isinstance(value, int | float):
+            return float(value)
+        return "" if value is None else str(value).strip().removesuffix(" 00:00:00")
 
     parts = ZipFile(io.BytesIO(content))
     sheet = load_workbook(io.BytesIO(content), read_only=True, data_only=True)[name]

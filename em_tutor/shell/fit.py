@@ -73,20 +73,10 @@ def _check_outputs(options: argparse.Namespace) -> None:
     """Before the work is done, not after."""
     if options.replay and options.replay.suffix.lower() not in (".html", ".gif", ".png"):
         raise ValueError(f"--replay is {options.replay}, but it must end in .html, .gif or .png.")
-    if options.responsibilities and options.responsibilities.suffix.lower() not in (
-        ".csv",
-        ".txt",
-        "",
-    ):
-        raise ValueError(
-            f"--responsibilities is {options.responsibilities}, but it must end in .csv."
-        )
+    if (table := options.responsibilities) and table.suffix.lower() not in (".csv", ".txt", ""):
+        raise ValueError(f"--responsibilities is {table}, but it must end in .csv.")
     replay = options.replay and options.replay.suffix.lower()
-    outputs = [
-        (options.replay, replay),
-        (options.responsibilities, ".csv"),
-        (options.save, ".json"),
-    ]
+    outputs = [(options.replay, replay), (table, ".csv"), (options.save, ".json")]
     taken = []
     for path, kind in ((path, kind) for path, kind in outputs if path):
         if (name := str(path.resolve()).casefold()) in taken:
