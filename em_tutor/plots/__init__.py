@@ -16,6 +16,8 @@ from em_tutor.explaining.bound import BoundTeller
 from em_tutor.explaining.comparison import checked_runs
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.explaining.timeline import Moment
+from em_tutor.models.coin_mixtures import CoinMixture, ThreeCoins
+from em_tutor.models.sequence_models import Sequential
 from em_tutor.plots.bounds import BoundScene, CutPanel, SplitPanel
 from em_tutor.plots.coins import Story
 from em_tutor.plots.comparison import Curves
@@ -60,7 +62,7 @@ def model(ax: Axes, trace: Trace, t: int = -1, columns: Sequence[str | int] | No
 def story(ax: Axes, trace: Trace, t: int = 0) -> Axes:
     """The three-coin story: A picks a coin, which is tossed; z is hidden and x is seen."""
     scene = Scene(narrator_for(trace))
-    if trace.run.arrays.keys() != {"weights", "probs"} or trace.data.width > 1 or scene.k > 2:
+    if not isinstance(trace.run, ThreeCoins | CoinMixture) or trace.data.width > 1 or scene.k > 2:
         raise ValueError(f"The story is of two coins, not of {trace.model!r}. Use plots.model.")
     return _draw(Story, ax, scene, t)
 
@@ -74,7 +76,7 @@ def responsibilities(ax: Axes, trace: Trace, t: int = -1) -> Axes:
 def transitions(ax: Axes, trace: Trace, t: int = -1) -> Axes:
     """The transition matrix of a hidden Markov model, or of each chain in a mixture of them."""
     scene = Scene(narrator_for(trace))
-    if "transitions" not in trace.run.arrays:
+    if not isinstance(trace.run, Sequential):
         raise ValueError(f"{type(trace.run).__name__} has no transitions. Use plots.model.")
     return _draw(Transitions, ax, scene, t)
 
