@@ -55,9 +55,7 @@ def unscaled(ax: Axes) -> Iterator[Artist]:
     """Covers an iteration axis's numbers, which would give away how long EM is going to take."""
     depth = 1 / pixels(ax)[1]
     place: dict[str, Any] = {"transform": ax.transAxes, "clip_on": False}
-    cover = Rectangle(
-        (-0.06, 0), 1.1, -33 * depth, color=ink.PAPER, lw=0, gid="cover", **place
-    )
+    cover = Rectangle((-0.06, 0), 1.1, -33 * depth, color=ink.PAPER, lw=0, gid="cover", **place)
     yield ax.add_artist(cover)
     yield ink.line(ax, [-0.07, 1.05], [ax.get_ylim()[0]] * 2, ink.MUTED, 0.7, clip_on=False)
     middle = ax.xaxis.label.get_position()[0]
