@@ -1,17 +1,21 @@
 """The whole `fit` call against scikit-learn: same start, same steps, same BLAS threads.
 
+Then what the verdict adds to a default fit.
+
 python benchmarks/engine.py
 """
 
 import time
 import tracemalloc
 import warnings
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 import em_tutor as em
+from em_tutor.engine.verdict import Verdict
 
 # rows, columns, K, steps, the least ratio that is acceptable
 CASES = [
@@ -65,6 +69,42 @@ def peak_bytes(job, arguments):
     return peak
 
 
+def default_fits():
+    """A name, a start, the data, and the most that the verdict may add."""
+    faithful = em.datasets.old_faithful()
+    yield "Old Faithful", em.GaussianMixture.guess(faithful), faithful, 0.5
+    for gap in (3, 6):
+        truth = em.GaussianMixture([0.4, 0.6], [[0, 0], [gap, 0]], [np.eye(2)] * 2)
+        x = truth.sample(1_000_000)
+        yield f"1,000,000 × 2, groups {gap}σ apart", em.GaussianMixture.guess(x), x, 0.5
+    digits = em.datasets.digits_binary().drop(columns="digit")
+    yield "digits, K = 4", em.CoinMixture.guess(digits, 4), digits, None
+    words = em.bag_of_words(em.datasets.roosevelt_speeches()["text"])
+    yield "speeches, K = 3", em.TopicMixture.guess(words, 3), words, None
+    chain = em.HiddenMarkov([0.6, 0.4], [[0.9, 0.1], [0.2, 0.8]], means=[0, 3], covariances=[1, 2])
+    yield "`HiddenMarkov`, 1 × 100,000", chain, chain.sample(100_000), None
+
+
+def seconds_without_a_verdict(start, data):
+    with patch("em_tutor.engine.fit.judge", lambda *_: Verdict("converged", "")):
+        return seconds(em.fit, (start, data))
+
+
+def verdicts():
+    warnings.simplefilter("ignore", em.FitWarning)
+    print("| default fit | steps | without a verdict | the verdict adds | goal |")
+    print("|---|---|---|---|---|")
+    for name, start, data, goal in default_fits():
+        steps = len(em.fit(start, data)) - 1
+        rounds = [
+            (seconds(em.fit, (start, data)), seconds_without_a_verdict(start, data))
+            for _ in range(61 if len(data) < 20_000 else 3)
+        ]
+        whole, bare = np.median(rounds, axis=0)
+        most = f"{goal:.0%}" if goal else ""
+        print(f"| {name} | {steps} | {bare * 1e3:,.1f} ms | {whole / bare - 1:.0%} | {most} |")
+
+
 def main():
     warnings.simplefilter("ignore", ConvergenceWarning)
     print("| rows × columns, K | steps | em-tutor | scikit-learn | times as fast | goal | memory |")
@@ -87,3 +127,5 @@ def main():
 
 if __name__ == "__main__":
     main()
+    print()
+    verdicts()

@@ -6,6 +6,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from em_tutor.engine.jacobian import Neighbourhood
 from em_tutor.engine.rules import Plain, Problem, Step, StepFailed
 from em_tutor.engine.stops import Settled, Stop, gain_to_come, still_moving
 from em_tutor.frozen import Array
@@ -16,6 +19,8 @@ from em_tutor.numerals import decimal
 
 SETTLED = Settled()
 CAP = 10_000
+LONG_RUN = 100  # steps
+STEADY = 1.5  # the most by which the last few gains may disagree on what is left, as a factor
 
 
 def emptied(expected: Expectation) -> Array:
@@ -40,6 +45,8 @@ class Climb:
     fell_at: int | None = None  # the first step that lowered the objective
     wreck: Model | None = None  # the step after the last, if it could not be recorded
     failure: str = ""  # why the rule could take no further step
+    error: ValueError | None = None  # what a user's family raised; a collapse may explain it
+    exact: bool = False  # it is to take a given number of steps, settled or not
 
     def __iter__(self) -> Iterator[int]:
         """Yields t after each snapshot. Ends only if no further step is possible."""
@@ -59,6 +66,10 @@ class Climb:
             yield from self.rule.steps(self.start, self.problem)
         except StepFailed as error:
             self.failure = str(error)
+        except ValueError as error:
+            if not self.models:
+                raise
+            self.error = error
 
     def _finite(self, step: Step) -> bool:
         return math.isfinite(step.log_likelihood)
@@ -123,17 +134,36 @@ class Climb:
         return self
 
     def what_is_left(self) -> str:
-        left = gain_to_come(self.objectives, self.rows.size)
         advice = "To go on, fit again from trace.model."
-        if 0 < left < math.inf:
-            return (
-                f"If its gains keep shrinking as they have, about {decimal(left, 2)} is still "
-                f"to come; they may not. {advice}"
-            )
         if len(self.objectives) < 2:
             return advice
-        gain = max(self.objectives[-1] - self.objectives[-2], 0)
+        gain = decimal(max(self.objectives[-1] - self.objectives[-2], 0), 2)
+        left = gain_to_come(self.objectives, self.rows.size)
+        if not self.slack < left < STEADY * gain_to_come(self.objectives, self.rows.size, min):
+            return (
+                f"The last iteration gained {gain}, and the gains have not been shrinking "
+                f"steadily, so far more may be still to come. {advice}"
+            )
+        # The check takes passes over the data, which a short run of a set length should not pay.
+        if (self.exact and len(self.models) <= LONG_RUN) or not self._nears_a_maximum(left):
+            return (
+                f"The last iteration gained {gain}. The gains are shrinking, but they also do so "
+                f"before a plateau, so far more may be still to come. {advice}"
+            )
         return (
-            f"The last iteration gained {decimal(gain, 2)}, and the gains have not been shrinking "
-            f"steadily, so far more may be still to come. {advice}"
+            f"If its gains keep shrinking as they have, about {decimal(left, 2)} is still "
+            f"to come; they may not. {advice}"
         )
+
+    def _nears_a_maximum(self, left: float) -> bool:
+        """Whether no direction is much slower than the gains suggest, or leads off a boundary."""
+        around, gain = (
+            Neighbourhood(self.last, self.problem),
+            self.objectives[-1] - self.objectives[-2],
+        )
+        old, new = self.last.model.arrays, around.following.arrays
+        for name, pinned in around.pinned.items():
+            if (pinned & (np.abs(new[name] - 0.5) < np.abs(old[name] - 0.5))).any():
+                return False
+        rate = math.sqrt(left / (left + gain))  # gains shrink by the square of the rate
+        return not around.eigenvectors_above((1 + rate) / 2)

@@ -13,6 +13,7 @@ import numpy as np
 from em_tutor import checks
 from em_tutor.data import Data
 from em_tutor.engine.climb import Climb
+from em_tutor.engine.judge import interrupted, judge
 from em_tutor.engine.online import Online
 from em_tutor.engine.online_climb import OnlineClimb
 from em_tutor.engine.penalties import Penalty
@@ -20,14 +21,14 @@ from em_tutor.engine.progress import progress
 from em_tutor.engine.rules import Plain, Problem
 from em_tutor.engine.stops import Stop
 from em_tutor.engine.trace import Trace
-from em_tutor.engine.verdict import FitWarning, interrupted, judge
+from em_tutor.engine.verdict import FitWarning
 from em_tutor.models.matrices import limits_allowed
 from em_tutor.models.model import Model
 from em_tutor.numerals import count
 
 MOST_ITERATIONS = 1_000_000
 MOST_NUMBERS = 100_000_000  # in all the snapshots of one trace
-CAPPED = "The run reached the cap"
+STOPPED = "You stopped the job before all its fits were done, so it has no result."
 VARIATIONAL = "Variational EM has its own prior and its own steps. Set its priors instead."
 
 
@@ -53,9 +54,8 @@ def fit(
 
 def warn_about(trace: Trace) -> None:
     """Make sure that a script cannot miss a bad ending. The warning points at the user's call."""
-    verdict = trace.verdict
-    if verdict.kind == "saddle" or not verdict.usable or verdict.message.startswith(CAPPED):
-        warnings.warn(repr(verdict), FitWarning, stacklevel=3)
+    if trace.verdict.warns:
+        warnings.warn(repr(trace.verdict), FitWarning, stacklevel=3)
 
 
 def fit_quietly(
@@ -76,10 +76,10 @@ def fit_quietly(
     hold = tuple(hold) if isinstance(hold, Iterable) and not isinstance(hold, str) else (hold,)
     problem = Problem(model.arrange(data), model.holding(hold), penalty)
     model.emission.check_learnable(data, problem.rows, problem.held)
-    climb = Climb(model, problem, rule or Plain())
+    climb = Climb(model, problem, rule or Plain(), exact=iterations is not None)
     if isinstance(rule, Online):
         batched = replace(problem, rows=model.rows_of(data))
-        climb = OnlineClimb(model, batched, rule, whole=problem, watching=iterations is None)
+        climb = OnlineClimb(model, batched, rule, whole=problem, exact=climb.exact)
     try:
         ended_by = _run(climb, data, stop, iterations, min(climb.cap, room))
         climb.score_the_last()
@@ -95,9 +95,18 @@ def fit_quietly(
     return Trace(run, np.array(climb.scored_at), scores, data, climb.rule, penalty, hold, verdict)
 
 
+def uninterrupted(trace: Trace) -> Trace:
+    """For a job that needs the whole run. `fit` takes an interrupt as the end of one run only."""
+    if trace.verdict.kind == "interrupted":
+        raise KeyboardInterrupt(STOPPED)
+    return trace
+
+
 @limits_allowed
-def _run(climb: Climb, data: Data, stop: Stop | None, iterations: int | None, cap: int) -> str:
-    """Advance the climb to its end, and say what ended it."""
+def _run(
+    climb: Climb, data: Data, stop: Stop | None, iterations: int | None, cap: int
+) -> str | None:
+    """Advance the climb to its end, and say what ended it, if a stop or `iterations` did."""
     with progress(iterations, "it") as report:
         for t in climb:
             report(t)
@@ -111,7 +120,7 @@ def _run(climb: Climb, data: Data, stop: Stop | None, iterations: int | None, ca
                 return f"{cause} ended the run after {count(t, 'iteration')}"
             elif t == cap:
                 break
-    return f"{CAPPED} of {count(cap, 'iteration')}"
+    return None
 
 
 def check_pairing(model: Any, rule: Any, penalty: Any) -> None:

@@ -16,6 +16,7 @@ from em_tutor.engine.stops import Stop
 from em_tutor.numerals import decimal
 
 NEAR_ENOUGH = 1e-4  # for each observation; the noise of the batches never lets a run get to 1e-10
+STEPS_FOR_A_PASS = 10  # of plain EM, that looking ahead may take on average
 MOST_PASSES = 1000
 MOST_UPDATES = 100_000
 
@@ -25,8 +26,8 @@ class OnlineClimb(Climb):
     """`problem.rows` are as given, for batching. `whole` has them merged, for scoring."""
 
     whole: Problem = field(kw_only=True)
-    watching: bool = field(default=True, kw_only=True)  # whether to look for the default stop
     rest: Climb | None = None  # plain EM onwards from the last pass: what is left to gain
+    looked_at: int = 0  # the pass after which that was run
 
     @cached_property
     def updates_in_a_pass(self) -> int:
@@ -43,20 +44,28 @@ class OnlineClimb(Climb):
     def _record(self, step: Step, t: int) -> None:
         if t % self.updates_in_a_pass == 0:
             self._keep_scores(Plain().e_step(step.model, self.whole), t)
-            if t and self.watching:
+            if t and not self.exact and self._worth_a_look():
                 self._look_ahead()
+
+    def _worth_a_look(self) -> bool:
+        """A look after every pass would be nearly all the work on a small table."""
+        if not self.rest:
+            return True
+        waited = len(self.scored_at) - self.looked_at
+        in_reach = self.last.objective >= self.rest.objectives[-1] - NEAR_ENOUGH * self.rows.size
+        paid_for = waited * STEPS_FOR_A_PASS >= len(self.rest.models)
+        return paid_for and (in_reach or waited >= self.looked_at)
 
     def _look_ahead(self) -> None:
         """Settled means that plain EM from here would gain next to nothing."""
         self.rest, self.settled_at = Climb(self.last.model, self.whole, Plain()), None
-        allowed = NEAR_ENOUGH * self.rows.size
+        self.looked_at, allowed = len(self.scored_at), NEAR_ENOUGH * self.rows.size
         for t in self.rest:
-            if self.gain_left > allowed:
-                return
-            if self.rest.settled_at is not None:
+            settled = self.rest.settled_at is not None
+            if settled and self.gain_left <= allowed:
                 self.settled_at = self.last.objective
-                return
-            if t == self.rest.cap:
+            # Going on a little shows how far the passes must climb before the next look.
+            if settled or t == self.rest.cap or (self.gain_left > allowed and t >= self.looked_at):
                 return
 
     @property

@@ -3,33 +3,69 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
 from em_tutor.engine.climb import Climb
+from em_tutor.engine.jacobian import Neighbourhood
 from em_tutor.engine.rules import Plain
 from em_tutor.frozen import Array
 from em_tutor.models.matrices import limits_allowed
 from em_tutor.models.model import Assign, Model
+from em_tutor.models.parts import ALIKE
 from em_tutor.models.rows import Rows
 
-TWINS = 0.02  # the most that the log of the ratio of their densities may vary, as a deviation
 MOST_ROWS_COMPARED = 20_000
 TRIAL_STEPS = 1000
+MOST_DIRECTIONS = 3
+DISPLACEMENT = 0.05  # of a trial's start, in the coordinates of a Neighbourhood
 
 
-def trial(climb: Climb, assign: Assign, steps: int = TRIAL_STEPS) -> Climb:
-    """EM from where the altered responsibilities lead, until it does better or gives up."""
+def trial(climb: Climb, assign: Assign) -> Climb:
+    """EM from where the altered responsibilities lead."""
     model = climb.last.model
     loosened = model.switch.loosened().arrays
     model = model.with_arrays({n: a for n, a in loosened.items() if n not in climb.problem.held})
+    return _attempt(climb, model, assign)
+
+
+def _attempt(climb: Climb, model: Model, assign: Assign | None = None) -> Climb:
+    """EM from one step beyond `model`, until it does better than the run or gives up."""
     start = climb.problem.maximise(model, model.expect(climb.rows, assign))
     attempt = Climb(start, climb.problem, Plain())
     for t in attempt:
-        if t == steps or attempt.settled_at is not None or beats(attempt, climb):
+        if t == TRIAL_STEPS or attempt.settled_at is not None or beats(attempt, climb):
             break
     return attempt
+
+
+def explore(climb: Climb, around: Neighbourhood, directions: list[Array]) -> tuple[bool, bool]:
+    """Of trials to either side: did one climb higher, and did one rest elsewhere but as high?"""
+    flat = False
+    for direction, side in product(directions[:MOST_DIRECTIONS], (1, -1)):
+        try:
+            attempt = _attempt(climb, around.at(side * DISPLACEMENT * direction))
+        except ValueError:  # a user's family refuses parameters on that side
+            continue
+        if beats(attempt, climb):
+            return True, False
+        distance = np.linalg.norm(around.between(climb.last.model, attempt.last.model))
+        flat |= equals(attempt, climb) and bool(distance > DISPLACEMENT / 3)
+    return False, flat
+
+
+def slopes(climb: Climb, around: Neighbourhood) -> bool:
+    """Whether the objective is higher a short way off, with the weights as they are."""
+    direction, weights = around.random_direction(), climb.last.model.switch.arrays
+    beside = (around.at(side * 1e-3 * direction).with_arrays(weights) for side in (1, -1))
+    heights = (Plain().e_step(model, climb.problem).objective for model in beside)
+    return any(height > climb.objectives[-1] + climb.slack for height in heights)
+
+
+def equals(attempt: Climb, climb: Climb) -> bool:
+    """As high, to within ten times what the default stop may leave to gain."""
+    return attempt.objectives[-1] > climb.objectives[-1] - climb.slack / 10
 
 
 def beats(attempt: Climb, climb: Climb) -> bool:
@@ -37,7 +73,7 @@ def beats(attempt: Climb, climb: Climb) -> bool:
 
 
 @limits_allowed
-def twins(model: Model, rows: Rows) -> list[tuple[int, int]]:
+def alike(model: Model, rows: Rows) -> list[tuple[int, int]]:
     """Pairs of components whose densities keep one ratio on all the rows that they share."""
     rows = comparable(rows)
     counted, log_density = rows.weigh(model.shares(rows)), model.emission.log_density(rows)
@@ -45,7 +81,7 @@ def twins(model: Model, rows: Rows) -> list[tuple[int, int]]:
     for j, k in combinations(range(model.k), 2):
         both = counted[j] + counted[k]
         ratios = Rows((log_density[j] - log_density[k])[None], frequencies=both).occurring()
-        if len(ratios) and ratios.spread[0] < TWINS:
+        if len(ratios) and ratios.spread[0] < ALIKE:
             pairs.append((j, k))
     return pairs
 
@@ -77,13 +113,13 @@ def partings(model: Model, rows: Rows, pair: tuple[int, int]) -> Iterator[Assign
         yield parting(axis, 0.9)
 
 
-def nudge(unpin: bool) -> Assign:
-    """A small random change to every responsibility; with `unpin`, also to those that are 0."""
+def unpin() -> Assign:
+    """A small random change to every responsibility, even to those that are 0."""
     random = np.random.default_rng(0)
 
     def assign(responsibilities: Array, block: Rows) -> Array:
         noise = random.uniform(size=responsibilities.shape)
-        nudged = responsibilities * (1 + 0.05 * noise) + unpin * 1e-3 * noise
+        nudged = responsibilities * (1 + 0.05 * noise) + 1e-3 * noise
         return nudged / nudged.sum(axis=0)
 
     return assign

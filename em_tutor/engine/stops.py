@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -74,8 +74,13 @@ def still_moving(old: Model, new: Model) -> Array:
     return ~(moves(old, new) <= (NEGLIGIBLE_MOVE + new.emission.rounding) * scales)
 
 
-def gain_to_come(objectives: Sequence[float], size: float) -> float:
-    """What is left to gain if the gains keep shrinking as they have; ∞ if they have not been."""
+def gain_to_come(
+    objectives: Sequence[float], size: float, pick: Callable[..., float] = max
+) -> float:
+    """What is left to gain if the gains keep shrinking as they have; ∞ if they have not been.
+
+    `pick` chooses among the last few ratios of one gain to the one before.
+    """
     stride = 1 + len(objectives) // 500  # in a long crawl, one step's gain drowns in rounding
     recent = objectives[-1 - SHRINKING_GAINS * stride :: stride]
     if len(recent) <= SHRINKING_GAINS:
@@ -85,7 +90,7 @@ def gain_to_come(objectives: Sequence[float], size: float) -> float:
         return 0.0
     if not all(0 < later < earlier for earlier, later in pairwise(gains)):
         return np.inf
-    ratio = max(later / earlier for earlier, later in pairwise(gains))
+    ratio = pick(later / earlier for earlier, later in pairwise(gains))
     return gains[-1] * ratio / (1 - ratio)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from em_tutor.frozen import Array
 from em_tutor.models.forward_backward import forward_backward
-from em_tutor.models.parts import PINNED, Switch
+from em_tutor.models.parts import ALIKE, PINNED, Switch
 from em_tutor.models.rows import Rows
 
 
@@ -98,6 +98,11 @@ class Chain(Switch):
 
     def pinned(self) -> dict[str, Array]:
         return {name: array < PINNED for name, array in self.arrays.items()}
+
+    def tells_apart(self, pair: tuple[int, int], rows: Rows) -> bool:
+        """Two states can be lumped into one only if they lead to the others alike."""
+        first, second = np.delete(self.transitions[list(pair)], pair, axis=1)
+        return bool((np.abs(first - second) > ALIKE).any())
 
     def loosened(self) -> Chain:
         return Chain(*(0.999 * array + 0.001 / self.k for array in self.arrays.values()))

@@ -8,7 +8,7 @@ import numpy as np
 
 from em_tutor.data import Data
 from em_tutor.frozen import Array
-from em_tutor.models.parts import Switch
+from em_tutor.models.parts import ALIKE, Scaling, Switch
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import count
 
@@ -55,6 +55,22 @@ class Gate(Switch):
     @property
     def k(self) -> int:
         return self.coefficients.shape[-2] + 1
+
+    def scalings(self, rows: Rows) -> dict[str, Scaling]:
+        """The coefficients that standardised covariates would have."""
+        assert rows.covariates is not None
+        spread = np.where(np.ptp(rows.covariates, axis=1) > 0, rows.covariates.std(axis=1), 1)
+        forth = np.diag([1, *spread])
+        forth[1:, 0] = rows.covariates.mean(axis=1)
+        back = np.linalg.inv(forth)
+        return {
+            "coefficients": Scaling(lambda change: change @ forth, lambda change: change @ back)
+        }
+
+    def tells_apart(self, pair: tuple[int, int], rows: Rows) -> bool:
+        """If their odds vary from row to row, their total weight is no single softmax term."""
+        first, second = self.log_prior(rows)[list(pair)]
+        return self.k > 2 and bool((first - second).std() > ALIKE)
 
     def check(self, data: Data) -> None:
         wanted = self.coefficients.shape[-1] - 1

@@ -12,7 +12,7 @@ from em_tutor import checks
 from em_tutor.data import Data, dense
 from em_tutor.frozen import Array
 from em_tutor.models.matrices import diagonal, inverse_roots, outer, row_products, share, times
-from em_tutor.models.parts import NONE, Emission, staggered
+from em_tutor.models.parts import NONE, Emission, Scaling, staggered
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import as_typed, decimal, listing
 
@@ -39,6 +39,11 @@ class Moments:
         """The scatter about other centres."""
         further = self.totals[..., None, None] * outer(self.means - centres)
         return Moments(self.totals, centres, self.scatter + further)
+
+    def pooled(self, rows: float) -> Moments:
+        """With so many more rows about each mean, that have the columns' pooled variances."""
+        variances = diagonal(self.scatter).sum(axis=0) / self.totals.sum()
+        return Moments(self.totals + rows, self.means, self.scatter + rows * np.diag(variances))
 
     def __add__(self, other: Moments) -> Moments:
         totals = self.totals + other.totals
@@ -149,6 +154,23 @@ class Gaussians(Emission):
     @property
     def scales(self) -> dict[str, Array]:
         return {"means": self.deviations, "covariances": outer(self.deviations)}
+
+    def scalings(self, rows: Rows) -> dict[str, Scaling]:
+        """Along each component's own axes, so that a thin one is not pushed through itself."""
+        whitener = self.whitener
+        across = whitener.swapaxes(-1, -2)
+        root = self.covariances @ across
+        half = root.swapaxes(-1, -2) / 2
+        return {
+            "means": Scaling(
+                lambda change: (whitener @ change[..., None])[..., 0],
+                lambda change: (root @ change[..., None])[..., 0],
+            ),
+            "covariances": Scaling(
+                lambda change: whitener @ change @ across,
+                lambda change: root @ (change + change.swapaxes(-1, -2)) @ half,
+            ),
+        }
 
     @property
     def rounding(self) -> float:

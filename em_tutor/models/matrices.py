@@ -8,7 +8,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
+from scipy.linalg.lapack import dgeev, dpotrf, dtrtri
 
 from em_tutor.frozen import Array
 
@@ -64,6 +64,11 @@ def row_products(a: Array, b: Array) -> Array:
     if b.shape[-2] <= FEW_ROWS and b.shape[-1] >= LONG_ROWS:
         return (a[..., :, None, None, :] @ b[..., None, :, :, None])[..., 0, 0]
     return a @ b.swapaxes(-1, -2)
+
+
+def real_parts_of_eigenvalues(matrix: Array) -> list[float]:
+    """Of a small matrix, for which NumPy's checks would take longer than the work."""
+    return dgeev(matrix, 0, 0)[0].tolist()
 
 
 def inverse_roots(matrices: Array) -> Array:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Container, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,18 @@ from em_tutor.models.rows import Rows
 
 NONE = np.zeros(0, int)
 PINNED = 1e-6  # a probability this near 0 or 1 is on the boundary
+ALIKE = 0.02  # the most by which the chances of twins, or their logs, may differ
+
+
+class Scaling(NamedTuple):
+    """A linear map from a change in a parameter to one that has no units, and its inverse."""
+
+    standard: Callable[[Array], Array]
+    raw: Callable[[Array], Array]
+
+    @classmethod
+    def by(cls, units: Array) -> Scaling:
+        return cls(lambda change: change / units, lambda change: change * units)
 
 
 class Part(Frozen):
@@ -33,9 +45,8 @@ class Part(Frozen):
 
     def with_arrays(self, arrays: dict[str, Array]) -> Self:
         """A copy with the parameters of its own that `arrays` names replaced."""
-        mine = {name: arrays.get(name, value) for name, value in self.arrays.items()}
-        changed = object.__new__(type(self))
-        changed.__setstate__(self.__getstate__() | mine)
+        changed, fields = object.__new__(type(self)), vars(self)
+        changed.__setstate__({n: arrays.get(n, fields[n]) for n in self.__dataclass_fields__})
         return changed
 
     def stacked(self, parts: Sequence[Self]) -> dict[str, Array]:
@@ -51,6 +62,15 @@ class Part(Frozen):
     def scales(self) -> dict[str, Array]:
         """What a change in each parameter is compared with, so that units do not matter."""
         return {name: np.abs(array) for name, array in self.arrays.items()}
+
+    def scalings(self, rows: Rows) -> dict[str, Scaling]:
+        """For each parameter, units in which a change of 1 tells on a row about as much as any.
+
+        Those that can be pinned are probabilities, whose unit is √(p(1 − p)).
+        """
+        arrays = self.arrays
+        chances = {name: np.sqrt(arrays[name] * (1 - arrays[name])) for name in self.pinned()}
+        return {name: Scaling.by(units) for name, units in (self.scales | chances).items()}
 
     def put(self, array: Array, name: str, index: tuple[int, ...], value: Array | float) -> None:
         """Set one entry in a copy of a parameter, and any others that must follow it."""
@@ -118,6 +138,10 @@ class Switch(Part, ABC):
 
     def check(self, data: Data) -> None:
         """Refuses data that lack what the switch needs."""
+
+    def tells_apart(self, pair: tuple[int, int], rows: Rows) -> bool:
+        """Whether two components that emit alike would still be more than one component."""
+        return False
 
     def loosened(self) -> Self:
         """Moved a little off any boundary."""

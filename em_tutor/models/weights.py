@@ -9,7 +9,7 @@ import numpy as np
 
 from em_tutor import checks
 from em_tutor.frozen import Array
-from em_tutor.models.parts import Switch
+from em_tutor.models.parts import Scaling, Switch
 from em_tutor.models.rows import Rows
 
 
@@ -40,6 +40,9 @@ class Weights(Switch):
     @property
     def free_parameters(self) -> dict[str, int]:
         return {"weights": self.k - 1}
+
+    def scalings(self, rows: Rows) -> dict[str, Scaling]:
+        return {"weights": Scaling.by(np.sqrt(self.weights))}
 
     def put(self, array: Array, name: str, index: tuple[int, ...], value: Array | float) -> None:
         """The other weights share what is left, in their old proportions."""

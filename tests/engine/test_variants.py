@@ -126,6 +126,14 @@ def test_online_is_right_by_default_on_a_table_sorted_by_class():
     assert online[7].log_likelihood == online[7].model.log_likelihood(x)
 
 
+def test_online_on_a_few_rows_spends_little_on_looking_ahead(monkeypatch):
+    documents = np.random.default_rng(26).multinomial(10, [0.4, 0.3, 0.2, 0.1], 8)
+    expect, passes = em.TopicMixture.expect, []
+    monkeypatch.setattr(em.TopicMixture, "expect", lambda *all: passes.append(1) or expect(*all))
+    trace = quietly(em.TopicMixture.guess(documents), documents, rule=em.Online())
+    assert len(passes) < 5 * len(trace)  # two are the update and its score
+
+
 def test_online_deals_out_frequencies_as_it_would_repeated_rows():
     counted = saxony(rule=em.Online(), iterations=70)
     repeated = em.Data(counted.data.x.repeat(counted.data.frequencies.astype(int)), tosses=12)

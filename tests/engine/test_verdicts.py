@@ -1,3 +1,4 @@
+import re
 import warnings
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from pytest import approx
 
 import em_tutor as em
 from em_tutor.engine.rules import Plain
+from tests.engine.curvature import QUICK_RUNS, random_run, three_groups
 from tests.examples import (
     FIVE,
     GROUPS,
@@ -15,6 +17,7 @@ from tests.examples import (
     classes,
     gaussians,
     guessed,
+    quietly,
     saxony,
     threes,
     unit_gaussians,
@@ -110,9 +113,32 @@ def test_two_classes_need_three_items(items, kind):
 
 def test_a_hasty_stop_is_unfinished_and_estimates_what_is_left():
     trace = saxony(stop=em.SmallGain(1e-4))
-    left = float(trace.verdict.message.split("about ")[1].split()[0])
     assert trace.verdict.kind == "unfinished"
-    assert left == approx(-12492.406222 - trace[-1].log_likelihood, rel=0.2)
+    assert estimate(trace) == approx(-12492.406222 - trace[-1].log_likelihood, rel=0.2)
+
+
+def estimate(trace):
+    found = re.search(r"about (\S+) is still to come", trace.verdict.message)
+    return found and float(found[1].replace("−", "-"))
+
+
+def test_gains_that_shrink_steadily_towards_a_saddle_promise_nothing():
+    start, x = gaussians([-2, 2 + 1e-6], 9), three_groups(34)
+    hasty = em.fit(start, x, stop=em.SmallGain(1e-4))
+    assert em.fit(start, x)[-1].log_likelihood > hasty[-1].log_likelihood + 9
+    assert "they also do so before a plateau" in hasty.verdict.message
+
+
+def test_an_estimate_of_what_is_left_is_right_to_a_factor_of_three():
+    ratios = []
+    for family, seed in QUICK_RUNS:
+        whole = random_run(family, seed)
+        options = {"hold": whole.hold, "penalty": whole.penalty}
+        for tolerance in (1e-1, 1e-2, 1e-3, 1e-4):
+            hasty = quietly(whole[0].model, whole.data, stop=em.SmallGain(tolerance), **options)
+            if left := estimate(hasty):
+                ratios.append((whole[-1].objective - hasty[-1].objective) / left)
+    assert len(ratios) >= 20 and 1 / 3 < min(ratios) <= max(ratios) < 3
 
 
 def test_a_plateau_promises_nothing():

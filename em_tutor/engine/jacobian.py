@@ -1,0 +1,158 @@
+"""The Jacobian of the EM map θ ↦ M(θ), by finite differences, for any model.
+
+At a fixed point each eigenvalue is the share of information that is missing in one direction.
+All are below 1 at a strict maximum, one is 1 on a ridge, and one is above 1 at a saddle.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from em_tutor.engine.rules import Problem, Step
+from em_tutor.frozen import Array, freeze
+from em_tutor.models.matrices import limits_allowed, real_parts_of_eigenvalues
+from em_tutor.models.model import Model
+from em_tutor.models.own import Mixture
+from em_tutor.models.parts import PINNED, Scaling
+
+MOST_PRODUCTS = 60  # of the Jacobian with a vector; each is a pass over the data
+FEW_PRODUCTS = 3
+MISSED = 5e-3  # at most about the chance that the random first vector hides an eigenvalue
+EXHAUSTED = 1e-5  # a new direction this short is only the error of the differences
+REWEIGHTING = 0.05
+
+
+@lru_cache(maxsize=8)
+def _normal_draws(size: int) -> Array:
+    """Kept, since on a small table seeding a generator costs a good part of an E-step."""
+    return freeze(np.random.default_rng(0).standard_normal(size))
+
+
+@dataclass
+class Neighbourhood:
+    """Coordinates about θ for its free entries, in which a change of 1 is large in any direction.
+
+    Entries that are held, or on a boundary, stay where they are.
+    """
+
+    step: Step
+    problem: Problem
+
+    def __post_init__(self) -> None:
+        model, rows = self.step.model, self.problem.rows
+        self.origin = model.arrays
+        self.pinned = model.switch.pinned() | model.emission.pinned()
+        self.scalings = model.switch.scalings(rows) | model.emission.scalings(rows)
+        self.difference = max(1e-6, math.sqrt(model.emission.rounding))
+        certain = {name: self.origin[name] > 1 - PINNED for name in self.pinned}
+        fixed = [self.problem.held, self.pinned, certain]
+        if isinstance(model, Mixture):
+            units = {name: np.sqrt(np.mean(each**2, axis=0)) for name, each in self.sample.items()}
+            self.scalings |= {name: Scaling.by(unit) for name, unit in units.items()}
+            fixed.append({n: ~(unit > 1e-9 * np.abs(self.origin[n])) for n, unit in units.items()})
+            self.difference = 1e-4  # its M-step may be a numerical search, good to a few figures
+        self.places, size = {}, 0  # of each parameter, when all are laid end to end
+        for name, array in self.origin.items():
+            self.places[name] = slice(size, size := size + array.size)
+        self.free = np.ones(size, bool)
+        for masks in fixed:
+            for name, mask in masks.items():
+                self.free[self.places[name]] &= ~mask.ravel()
+
+    @cached_property
+    def sample(self) -> dict[str, Array]:
+        """A few changes of about 1 to a user's parameters, whose units and constraints are unknown.
+
+        Each is how far the user's own M-step moves them when the rows are reweighted at random.
+        """
+        model, rows = self.step.model, self.problem.rows
+        shares, random = model.shares(rows), np.random.default_rng(0)
+        noises = (REWEIGHTING * random.standard_normal(shares.shape) for _ in range(3))
+        refits = [model.refit(rows, shares * np.exp(noise)).arrays for noise in noises]
+        plain, growth = model.refit(rows, shares).arrays, len(rows) ** 0.5 / REWEIGHTING
+        return {
+            name: np.array([refit[name] - plain[name] for refit in refits]) * growth
+            for name in model.emission.arrays
+        }
+
+    def random_direction(self) -> Array:
+        """Of length 1."""
+        vector = _normal_draws(int(np.count_nonzero(self.free)))
+        if isinstance(self.step.model, Mixture):
+            own = {name: each[0] for name, each in self.sample.items()}
+            vector = self._flat(self._changes(vector) | own)
+        return vector / math.sqrt(vector @ vector or 1)
+
+    def between(self, first: Model, second: Model) -> Array:
+        old, new = first.arrays, second.arrays
+        return self._flat({name: new[name] - old[name] for name in old})
+
+    def at(self, offset: Array) -> Model:
+        """The model at this offset from θ. A probability stops short of 0 and 1."""
+        arrays = {n: self.origin[n] + change for n, change in self._changes(offset).items()}
+        for name in self.pinned:
+            old = self.origin[name]
+            arrays[name] = np.clip(arrays[name], old / 10, np.maximum(1 - (1 - old) / 10, old))
+        return self.step.model.with_arrays(arrays)
+
+    def _flat(self, changes: dict[str, Array]) -> Array:
+        each = [self.scalings[name].standard(change) for name, change in changes.items()]
+        return np.concatenate(each, axis=None)[self.free]
+
+    def _changes(self, offset: Array) -> dict[str, Array]:
+        standard = np.zeros(len(self.free))
+        standard[self.free] = offset
+        return {
+            name: self.scalings[name].raw(standard[place].reshape(self.origin[name].shape))
+            for name, place in self.places.items()
+        }
+
+    @cached_property
+    def following(self) -> Model:
+        """M(θ)."""
+        return self.problem.maximise(self.step.model, self.step.expected)
+
+    def jacobian_times(self, vector: Array) -> Array:
+        near = self.at(self.difference * vector)
+        try:
+            image = self.problem.maximise(near, near.expect(self.problem.rows))
+        except ValueError:  # a user's family refuses parameters on that side
+            return vector * np.nan
+        return self.between(self.following, image) / self.difference
+
+    @limits_allowed
+    def eigenvectors_above(self, level: float) -> list[Array]:
+        """Those of the Jacobian whose eigenvalues may exceed `level`, the largest first.
+
+        Arnoldi's method never forms the matrix. It ends as soon as such an eigenvector could be
+        no more than a trace of the random first vector, which takes fewer passes than EM did.
+        """
+        basis = self.random_direction()[None]
+        if not (size := basis.size):
+            return []
+        projected, unexplained = np.zeros((MOST_PRODUCTS + 1, MOST_PRODUCTS)), math.sqrt(size)
+        for m in range(1, MOST_PRODUCTS + 1):
+            image = self.jacobian_times(basis[-1])
+            overlaps = basis @ image
+            if m > FEW_PRODUCTS:  # Gram–Schmidt drifts from orthogonal unless it is repeated
+                overlaps += basis @ (image - overlaps @ basis)
+            projected[:m, m - 1] = overlaps
+            image -= overlaps @ basis
+            projected[m, m - 1] = length = math.sqrt(image @ image)
+            if not math.isfinite(length):
+                return [basis[0]]  # the map has no derivative here, so only a trial can tell
+            if (unexplained := unexplained * length) < MISSED:
+                gaps = [level - value for value in real_parts_of_eigenvalues(projected[:m, :m])]
+                if min(gaps) > 0 and unexplained < MISSED * math.prod(gaps):
+                    return []
+            if length < EXHAUSTED or m == MOST_PRODUCTS:
+                break
+            basis = np.concatenate([basis, image[None] / length])
+        values, vectors = np.linalg.eig(projected[:m, :m])
+        highest = values.real + length * np.abs(vectors[-1])
+        found = (vectors[:, i].real @ basis for i in np.argsort(-values.real) if highest[i] > level)
+        return [vector / np.linalg.norm(vector) for vector in found]
