@@ -10,7 +10,7 @@ import numpy as np
 
 from em_tutor import checks
 from em_tutor.data import Data
-from em_tutor.engine.fit import fit_quietly
+from em_tutor.engine.fit import fit_quietly, uninterrupted
 from em_tutor.engine.penalties import Penalty
 from em_tutor.engine.progress import progress
 from em_tutor.engine.restarts import split_options
@@ -77,20 +77,21 @@ def validate(
     def start(part: Any) -> Model:
         return model.guess(part, seed=seed, **for_guess) if guessing else model
 
+    def fitted(first: Model, part: Data, penalty: Penalty | None) -> Trace:
+        return uninterrupted(fit_quietly(first, part, penalty=penalty, **for_fit))
+
     whole = start(data)
-    data = fit_quietly(whole, data, iterations=0).data
+    data = uninterrupted(fit_quietly(whole, data, iterations=0)).data
     parts = list(_folds(data, folds, seed))
     scores = np.empty((len(penalties), len(parts)))
     with progress(len(parts) + 1, "fold") as report:
-        fits = tuple(fit_quietly(whole, data, penalty=penalty, **for_fit) for penalty in penalties)
+        fits = tuple(fitted(whole, data, penalty) for penalty in penalties)
         for fold, (seen, unseen) in enumerate(parts):
             report(fold + 1)
             # Symbols that a fold lacks would change the shape of a guess made from it.
             first = whole if whole.emission.layout else start(seen)
             for place, penalty in enumerate(penalties):
-                trace = fit_quietly(first, seen, penalty=penalty, **for_fit)
-                if trace.verdict.kind == "interrupted":
-                    raise KeyboardInterrupt
+                trace = fitted(first, seen, penalty)
                 scores[place, fold] = (
                     trace.model.log_likelihood(unseen) if _predicts(trace) else -np.inf
                 )

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import inspect
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,9 @@ from em_tutor.engine.online import Online
 from em_tutor.engine.online_climb import NEAR_ENOUGH
 from em_tutor.engine.probes import comparable
 from em_tutor.engine.progress import progress
+from em_tutor.engine.spurious import remark, suspect, widened_log_likelihood, widening
 from em_tutor.engine.trace import Trace
+from em_tutor.engine.verdict import FitWarning
 from em_tutor.frozen import Array
 from em_tutor.markup import Table, Tabled
 from em_tutor.models.model import Model
@@ -28,6 +32,7 @@ MOST_STARTS = 10_000
 SAME_HEIGHT = 1e-6  # for each observation
 SAME_SHARES = 0.02  # the share of the data that two fits of one optimum may deal differently
 MOST_LISTED = 10
+SPURIOUS = "A spurious fit owes its lead to a few rows that happen to lie close."
 FIT_OPTIONS = tuple(inspect.signature(fit_quietly).parameters)[2:]
 
 
@@ -45,6 +50,7 @@ class Optimum:
 @dataclass(frozen=True, repr=False)
 class Restarts(Tabled):
     runs: tuple[Trace, ...]  # in the order of their starts
+    interrupted: bool = False  # so that some of the starts asked for were never finished
 
     @cached_property
     def optima(self) -> tuple[Optimum, ...]:
@@ -63,37 +69,68 @@ class Restarts(Tabled):
     def usable(self) -> bool:
         return any(run.verdict.usable for run in self.runs)
 
-    @property
-    def interrupted(self) -> bool:
-        return self.runs[-1].verdict.kind == "interrupted"
-
-    @property
+    @cached_property
     def best(self) -> Trace:
-        """The highest run that did not collapse, empty or fall."""
+        """The highest run that did not collapse, empty or fall, and is not spurious."""
         if not self.usable:
             raise ValueError(
                 f"No run gave a fit, in {count(len(self.runs), 'start')}. "
                 f"The first ended as {self.runs[0].verdict!r}"
             )
-        return max((run for run in self.runs if run.verdict.usable), key=lambda r: r[-1].objective)
+        highest = max((r for r in self.runs if r.verdict.usable), key=lambda r: r[-1].objective)
+        if not suspect(highest):
+            return highest
+        rivals = []
+        for optimum in (each for each in self.optima if each.trace.verdict.usable):
+            rivals.append(optimum.trace)
+            if not suspect(optimum.trace):
+                break
+        return max(rivals, key=widened_log_likelihood)
+
+    @cached_property
+    def spurious(self) -> tuple[Optimum, ...]:
+        """Those that are higher than the best, but lower once both are widened."""
+        if not (self.usable and suspect(self.optima[0].trace)):
+            return ()
+        return tuple(takewhile(lambda optimum: optimum.trace is not self.best, self.optima))
+
+    @property
+    def shortfall(self) -> str:
+        """Says so if these are not all the runs that were asked for."""
+        if not self.interrupted:
+            return ""
+        finished = count(sum(run.verdict.kind != "interrupted" for run in self.runs), "start")
+        return f"You stopped it after {finished}, so the rest might have found a better fit."
 
     @property
     def summary(self) -> str:
-        reached, runs = len(self.optima[0].runs), count(len(self.runs), "start")
-        wrecked = sum(not run.verdict.usable for run in self.runs)
-        parts = [f"{reached} of {runs} reached this fit", f"{wrecked} gave no fit" * bool(wrecked)]
-        return f"{'; '.join(filter(None, [*parts, remark(self.best)]))}."
+        reached = len(self.optima[len(self.spurious)].runs)
+        parts = [f"{reached} of {count(len(self.runs), 'start')} reached this fit"]
+        if wrecked := sum(not run.verdict.usable for run in self.runs):
+            parts.append(f"{wrecked} gave no fit")
+        if spurious := sum(len(optimum.runs) for optimum in self.spurious):
+            parts.append(f"{spurious} ended higher, on a spurious maximum")
+        summary = f"{'; '.join(filter(None, [*parts, remark(self.best)]))}."
+        return f"{summary} {self.shortfall}".strip()
 
     def table(self) -> Table:
         first, rows = self.runs[0], []
-        for optimum in self.optima[:MOST_LISTED]:
-            trace = optimum.trace
+        passed_over = len(self.spurious)
+        listed = max(MOST_LISTED, passed_over + 1)
+        for place, optimum in enumerate(self.optima[:listed]):
+            trace, note = optimum.trace, remark(optimum.trace)
             height = score(trace[-1].objective, 3) if trace.verdict.usable else "none"
-            rows.append([height, str(len(optimum.runs)), trace.verdict.kind, remark(trace)])
-        notes = []
-        if hidden := self.optima[MOST_LISTED:]:
+            if passed_over and place <= passed_over:
+                role = "best" if place == passed_over else "spurious"
+                wide = f"{role}: ℓ = {score(widened_log_likelihood(trace), 3)} once widened"
+                note = "; ".join(filter(None, [wide, note]))
+            rows.append([height, str(len(optimum.runs)), trace.verdict.kind, note])
+        notes = [self.shortfall] if self.interrupted else []
+        if hidden := self.optima[listed:]:
             runs = count(sum(len(optimum.runs) for optimum in hidden), "run")
             notes.append(f"… and {count(len(hidden), 'lower ending')}, reached by {runs}.")
+        if passed_over:
+            notes.append(f"{SPURIOUS} {widening(first.model)}")
         if not self.usable:
             notes.append(f"No run gave a fit. The first ended as {first.verdict!r}")
         title = (
@@ -109,10 +146,12 @@ def restarts(
 ) -> Restarts:
     """Fit from many starts: k-means++ and random in turn, as each finds optima the other misses.
 
-    `options` go to `fit` or to `guess`. An interrupt returns the runs so far.
+    `options` go to `fit` or to `guess`. An interrupt returns the runs so far, with a warning.
     """
     found = restart_quietly(model, data, k, starts, seed, options)
-    if found.usable:
+    if found.interrupted:
+        warnings.warn(f"interrupted: {found.shortfall}", FitWarning, stacklevel=2)
+    elif found.usable:
         warn_about(found.best)
     return found
 
@@ -133,10 +172,11 @@ def restart_quietly(
                 runs.append(run)
                 report(len(runs))
                 if run.verdict.kind == "interrupted":
-                    break
+                    raise KeyboardInterrupt
         except KeyboardInterrupt:
             if not runs:
                 raise
+            return Restarts(tuple(runs), interrupted=True)
     return Restarts(tuple(runs))
 
 
@@ -162,17 +202,6 @@ def split_options(
         )
     for_fit = {name: value for name, value in options.items() if name in FIT_OPTIONS}
     return for_fit, {name: value for name, value in options.items() if name not in for_fit}
-
-
-def remark(trace: Trace) -> str:
-    """Points out a component that rests on a handful of rows, which is often an accident."""
-    if not trace.verdict.usable or trace.model.k == 1 or trace.model.switch.may_empty:
-        return ""
-    totals = trace.rule.e_step(trace.model, trace.problem).expected.totals
-    k, handful = int(totals.argmin()), trace.model.emission.handful
-    if totals[k] >= handful:
-        return ""
-    return f"{trace.model.component_names[k]} rests on only {count(round(totals[k]), 'row')}"
 
 
 def _same_ending(a: Trace, b: Trace) -> bool:
