@@ -19,7 +19,7 @@ from em_tutor.numerals import decimal
 
 SETTLED = Settled()
 CAP = 10_000
-LONG_RUN = 100  # steps
+LONG_RUN = 500  # steps
 STEADY = 1.5  # the most by which the last few gains may disagree on what is left, as a factor
 
 
@@ -139,13 +139,12 @@ class Climb:
             return advice
         gain = decimal(max(self.objectives[-1] - self.objectives[-2], 0), 2)
         left = gain_to_come(self.objectives, self.rows.size)
-        if not self.slack < left < STEADY * gain_to_come(self.objectives, self.rows.size, min):
+        if not 0 < left < STEADY * gain_to_come(self.objectives, self.rows.size, min):
             return (
                 f"The last iteration gained {gain}, and the gains have not been shrinking "
                 f"steadily, so far more may be still to come. {advice}"
             )
-        # The check takes passes over the data, which a short run of a set length should not pay.
-        if (self.exact and len(self.models) <= LONG_RUN) or not self._nears_a_maximum(left):
+        if not (left > self.slack and self._can_afford_a_check() and self._nears_a_maximum(left)):
             return (
                 f"The last iteration gained {gain}. The gains are shrinking, but they also do so "
                 f"before a plateau, so far more may be still to come. {advice}"
@@ -155,15 +154,17 @@ class Climb:
             f"to come; they may not. {advice}"
         )
 
+    def _can_afford_a_check(self) -> bool:
+        """It takes a pass for each parameter, which must be little beside a run of a set length."""
+        return not self.exact or len(self.models) > min(self.start.free_parameters() ** 2, LONG_RUN)
+
     def _nears_a_maximum(self, left: float) -> bool:
         """Whether no direction is much slower than the gains suggest, or leads off a boundary."""
-        around, gain = (
-            Neighbourhood(self.last, self.problem),
-            self.objectives[-1] - self.objectives[-2],
-        )
+        around = Neighbourhood(self.last, self.problem)
         old, new = self.last.model.arrays, around.following.arrays
         for name, pinned in around.pinned.items():
             if (pinned & (np.abs(new[name] - 0.5) < np.abs(old[name] - 0.5))).any():
                 return False
+        gain = self.objectives[-1] - self.objectives[-2]
         rate = math.sqrt(left / (left + gain))  # gains shrink by the square of the rate
         return not around.eigenvectors_above((1 + rate) / 2)

@@ -99,7 +99,8 @@ def _unused_transitions(climb: Climb) -> str | None:
     expected = climb.problem.adjusted(climb.last.model, climb.last.expected)
     for counts in (expected.choices, expected.statistics):
         if isinstance(counts, ChainCounts) and "transitions" not in climb.problem.held:
-            for index in np.argwhere(counts.passages.sum(axis=-1) < climb.slack)[:1]:
+            unused = counts.passages.sum(axis=-1) < climb.slack
+            for index in np.argwhere(unused & (unused.shape[-1] > 1))[:1]:
                 return (
                     f"No sequence makes use of transitions{index.tolist()}, so that row could be "
                     "anything. Add sequences, or fit with penalty=Smoothing(0.1)."

@@ -23,7 +23,7 @@ MOST_PRODUCTS = 60  # of the Jacobian with a vector; each is a pass over the dat
 FEW_PRODUCTS = 3
 MISSED = 5e-3  # at most about the chance that the random first vector hides an eigenvalue
 EXHAUSTED = 1e-5  # a new direction this short is only the error of the differences
-REWEIGHTING = 0.05
+REWEIGHTING = 0.05  # the standard deviation of the log of a random weight
 
 
 @lru_cache(maxsize=8)

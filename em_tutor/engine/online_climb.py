@@ -45,7 +45,8 @@ class OnlineClimb(Climb):
         if t % self.updates_in_a_pass == 0:
             self._keep_scores(Plain().e_step(step.model, self.whole), t)
             if t and not self.exact and self._worth_a_look():
-                self._look_ahead()
+                # Going on a little shows how far the passes must climb before the next look.
+                self._look_ahead(least_steps=len(self.scored_at))
 
     def _worth_a_look(self) -> bool:
         """A look after every pass would be nearly all the work on a small table."""
@@ -56,7 +57,7 @@ class OnlineClimb(Climb):
         paid_for = waited * STEPS_FOR_A_PASS >= len(self.rest.models)
         return paid_for and (in_reach or waited >= self.looked_at)
 
-    def _look_ahead(self) -> None:
+    def _look_ahead(self, least_steps: int = 0) -> None:
         """Settled means that plain EM from here would gain next to nothing."""
         self.rest, self.settled_at = Climb(self.last.model, self.whole, Plain()), None
         self.looked_at, allowed = len(self.scored_at), NEAR_ENOUGH * self.rows.size
@@ -64,8 +65,7 @@ class OnlineClimb(Climb):
             settled = self.rest.settled_at is not None
             if settled and self.gain_left <= allowed:
                 self.settled_at = self.last.objective
-            # Going on a little shows how far the passes must climb before the next look.
-            if settled or t == self.rest.cap or (self.gain_left > allowed and t >= self.looked_at):
+            if settled or t == self.rest.cap or (self.gain_left > allowed and t >= least_steps):
                 return
 
     @property

@@ -11,7 +11,10 @@ from em_tutor.numerals import score
 
 
 class FitWarning(UserWarning):
-    """A run ended on a saddle, collapsed, emptied, fell, or reached the default cap."""
+    """A run ended on a saddle, collapsed, emptied, fell, or reached the default cap.
+
+    `restarts` also gives it when it is interrupted.
+    """
 
 
 @dataclass(frozen=True, repr=False)
