@@ -9,6 +9,7 @@ from typing import Any
 import anywidget
 import traitlets
 
+from em_tutor.markup import render
 from em_tutor.player.film import Film, Frame
 
 ASSETS = files("em_tutor.player")
@@ -16,7 +17,7 @@ ASSETS = files("em_tutor.player")
 
 class Player(anywidget.AnyWidget):
     _esm = (ASSETS / "player.js").read_text("utf-8")
-    _css = (ASSETS / "player.css").read_text("utf-8")
+    _css = (ASSETS / "player.css").read_text("utf-8") + render("working.css")
 
     template = traitlets.Unicode((ASSETS / "player.html").read_text("utf-8")).tag(sync=True)
     position = traitlets.Int(0).tag(sync=True)
