@@ -3,172 +3,197 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
 
-import numpy as np
-
-from em_tutor.files.cells import SAMPLE, as_text, read_column
-from em_tutor.files.grids import Lines
-from em_tutor.frozen import Array
+from em_tutor.files.cells import as_text, has_unit, is_missing, is_number, value
+from em_tutor.files.grids import SAMPLE, Grid
 from em_tutor.numerals import count
 
-SLIP = re.compile(r"(about |[-+<>~])?\d.*|[-+]?inf(inity)?|absent", re.I)  # a value, not a name
-UNITS = re.compile(r"[(\[].*[)\]]|[cmkµn]?[mgsl]|min|h|%|°[CF]?|units?|years?|[-–—]", re.I)
-PROSE = re.compile(r"[^,]*(, [^,]*)+|[^,;\t]*:([,;\t].*)?")  # "by week, in euros"; "Course:,Maths"
-YEARS = np.arange(1900, 2101)
-REMARK = re.compile(r"[#*]|[^:]*\D[:：]")
+MISTYPED = re.compile(r"[-+<>~]?\d.*|.* \d+[.,]?\d*|[-+]?inf(inity)?", re.I)  # a value, not a name
+UNIT = re.compile(
+    r"[(\[].*[)\]]|[cmkµn]?[mgsl]|min|h|%|°[CF]?|[-–—]|(unit|year|\w*gram|\w*met(re|er))s?", re.I
+)
+REMARK = re.compile(r"[#*]|[^:]*\D[:：]")  # how one begins
+
+
+def _filled(row: list[Any]) -> list[Any]:
+    return [cell for cell in row if cell != ""]
+
+
+def _is_year(cell: Any) -> bool:
+    return value(cell, ".") in range(1900, 2101)
+
+
+def quoted(row: list[Any]) -> str:
+    return f"“{' '.join(map(as_text, _filled(row)))[:40]}”"
 
 
 class Outline:
-    """Judges the first and the last lines by the columns as they are between them."""
+    """Judges the first and the last lines by the columns of numbers between them."""
 
-    def __init__(self, lines: Lines, separator: str, text: str) -> None:
-        if not lines:
-            raise ValueError("The table is empty. Save the sheet that has the data, and try again.")
-        self.separator, self.opening, self.notes = (
-            separator,
-            text[:100_000].split("\n"),
-            list[str](),
-        )
-        self.lines, self.widths = np.array(list(lines)), np.array(list(map(len, lines.values())))
-        self.cells = np.full((len(lines), self.widths.max()), "", object)
-        self.cells[np.arange(self.widths.max()) < self.widths[:, None]] = [
-            cell for line in lines.values() for cell in line
-        ]
-        self.filled = self.cells != ""
-        self.sizes = self.filled.sum(axis=1)
-        # The typical lines have the commonest width. Lone cells and prose have little say in it.
-        ends = [as_text(line[-1])[-1:] for line in islice(lines.values(), SAMPLE)]
-        say = np.where(self.sizes[:SAMPLE] > 1, 1, 0.01 if separator else 0.3)
-        say *= [1 if end.isdigit() or separator != " " else 0.1 for end in ends]
-        typical = self.widths == np.bincount(self.widths[:SAMPLE], say).argmax()
-        typical &= (self.sizes > 1) | (np.mean(self.sizes[typical] > 1) < 0.3)
-        missing, readings = zip(*(read_column(c, typical) for c in self.cells.T), strict=True)
-        self.missing, self.readings = np.stack(missing, 1), np.stack(readings, 1)  # n × d (× 2)
-        self.number = ~np.isnan(self.readings).all(axis=2)
-        self.numeric = self.number.any(axis=0)
-        self.word = self.numeric & ~self.number & ~self.missing  # where a number is due
-        self.used = max(1, np.sum(2 * self.filled[typical].sum(axis=0) > typical.sum()))
+    def __init__(self, grid: Grid) -> None:
+        self.lines, self.separator, self.notes = grid
+        self.numbers = list(self.lines)
+        self.opening = self.numbers[:SAMPLE]
+        rows = [self.lines[n] for n in self.opening]
+        data = [row for row in rows if any(is_number(c) or has_unit(c) for c in row)] or rows
+        if self.separator.startswith(" "):  # prose is cut too, but into any number of words
+            lengths = Counter(len(row) for row in data if not row[-1].endswith("."))
+            data = [row for row in data if lengths[len(row)] == max(lengths.values(), default=0)]
+        later = data[(len(data) - 1) // 2 :]
+        self.width = max(len(_filled(row)) for row in later[: -1 if later[1:] else None])
+        self.tests: dict[int, Callable[[Any], bool]] = {}  # what a value is, by column of numbers
+        for j in range(max(map(len, data))):
+            cells = [row[j] for row in data if len(row) > j and not is_missing(row[j])]
+            for test in has_unit, is_number:
+                if 2 * sum(map(test, cells)) > len(cells):
+                    self.tests[j] = test
 
-    def text(self, i: int) -> str:
-        return " ".join(map(as_text, self.cells[i, self.filled[i]]))[:40]
+    def _entries(self, n: int, values: bool) -> list[Any]:
+        """What a line has in the columns of numbers: its values, or else its words."""
+        cells = ((c, test) for j, test in self.tests.items() for c in self.lines[n][j : j + 1])
+        return [c for c, test in cells if not is_missing(c) and test(c) == values]
 
-    def split(self, header: bool | None) -> tuple[list[str], Array]:
-        """The columns' names, and the positions of the lines of data."""
-        (top, named), note = self._top(header), self.notes.append
-        if top:
-            note(f"Skipped {count(top, 'line')} above the table: “{self.text(0)}”.")
-        if not named and header is None:
-            note(f"Found no header, so line {self.lines[top]} is a row of data.")
-        names = [as_text(cell) if named else "" for cell in self.cells[top]]
-        body, width = np.arange(top + named, len(self.cells)), self.widths[top]
-        if named and not self.number[top].any():  # files joined end to end repeat their header
-            body = body[(self.cells != self.cells[top]).any(axis=1)[body]]
-        if named and len(body) > 1 and self._is_units(body[0]):
-            note(f"Skipped line {self.lines[body[0]]}, which gives units.")
-            body = body[1:]
-        while len(body) > 1 and self._is_remark(last := body[-1], body[:-1][:SAMPLE]):
-            note(f"Skipped line {self.lines[last]}, under the table: “{self.text(last)}”.")
-            body = body[:-1]
-        if not len(body):
-            raise ValueError("The table has a header but no rows. Add the data under it.")
-        if self.separator and named and self._has_row_names(body, width):
-            note("The header is one name short, so the first column names the rows.")
-            names, width = ["", *names[:-1]], width + 1
-        short = (self.widths[body] < width) & (self.separator == " ")
-        for i in body[short | self.filled[body, width:].any(axis=1)] if self.separator else ():
-            raise ValueError(
-                f"Line {self.lines[i]} has {self.widths[i]} cells, but the table has {width} "
-                f"columns. Look for a doubled {self.separator!r}, a value that contains one and "
-                "has no quotes, or a name or value that is left out."
+    def split(self, header: bool | None) -> tuple[list[str], list[int]]:
+        """The columns' names, and the numbers of the lines of data."""
+        top, named = self._top(header)
+        above, lines, note = self.numbers.index(top), self.lines, self.notes.append
+        if above:
+            note(
+                f"Skipped {count(above, 'line')} above the table: {quoted(lines[self.opening[0]])}."
             )
-        if self.used == 1 and (gaps := np.ptp(self.lines[body]) + 1 - len(body)):
+        if not named and header is None:
+            note(f"Found no header, so line {top} is a row of data.")
+        names = [as_text(cell) if named else "" for cell in lines[top]]
+        body = self.numbers[above + named :]
+        if named and not self._entries(top, True):  # files joined end to end repeat their header
+            body = [n for n in body if lines[n] != lines[top]]
+        if named and len(body) > 1 and self._gives_units(body[0]):
+            note(f"Skipped line {body.pop(0)}, which gives units.")
+        while len(body) > 1 and self._is_remark(body[-1], body[-2]):
+            note(f"Skipped line {body[-1]}, under the table: {quoted(lines[body.pop()])}.")
+        if not body:
+            raise ValueError("The table has a header but no rows. Add the data under it.")
+        if named and self._has_row_names(body, len(names)):
+            note("The header is one name short, so the first column names the rows.")
+            names = ["", *names]
+        self._check_widths(body, len(names))
+        if self.width == 1 and (gaps := body[-1] - body[0] + 1 - len(body)):
             note(f"Skipped {count(gaps, 'empty line')}. Write NA for a value that is missing.")
         return names, body
 
     def _top(self, header: bool | None) -> tuple[int, bool]:
-        """Where the table begins, and whether that line is a header."""
-        words, numbers = self.word[:SAMPLE].any(axis=1), self.number[:SAMPLE].any(axis=1)
-        corner = self.filled[:SAMPLE, self.filled.any(axis=0).argmax()]  # a header may leave it out
-        sizes = np.minimum(self.sizes[:SAMPLE] + (~corner & (self.sizes[:SAMPLE] > 1)), self.used)
-        gap = np.diff(self.lines[:SAMPLE], append=0) > 1  # under the line
-        data = numbers & ~words & ~(gap & np.roll(words & ~numbers, -1))
-        if not data.any():  # among words, names are those that do not recur
-            same = self.cells[(top := int(sizes.argmax())) + 1 :][:SAMPLE] == self.cells[top]
-            recur = same[~same.all(axis=1) | (self.used == 1)].any(axis=0)
-            return top, bool(recur.mean() <= 0.5) if header is None else header
-        first = int((sizes * data).argmax())
+        """The table's first line, and whether that is a header."""
+        least = max(self.width - 1, min(self.width, 2)) - (self.width == 2)
+        full = [n for n in self.opening if len(_filled(self.lines[n])) >= least]
+        data = [n for n in full if self._entries(n, True) and not self._entries(n, False)]
+        if not data:  # among words, names are those that do not come again
+            top = max(self.opening, key=lambda n: len(_filled(self.lines[n])))
+            below = [self.lines[n] for n in self.opening if n > top]
+            again = [any(r[j : j + 1] == [c] for r in below) for j, c in enumerate(self.lines[top])]
+            return top, 2 * sum(again) <= len(again) if header is None else header
+        first = next(filter(self._is_wide, data), data[0])
+        worded = [n for n in full if self._entries(n, False) and self._is_wide(n)]
+        # A line such as "Year, 2026" is a title if the first line of names comes next under it.
+        if worded and full.index(worded[0]) == full.index(first) + 1 and first != data[-1]:
+            labelled = len(_filled(self.lines[first])) > len(self._entries(first, True))
+            if labelled and not self._entries(worded[0], True):
+                first = data[data.index(first) + 1]
+        worded = [n for n in worded if n < first]
+        if not worded:
+            named = self._numbers_are_names(first) if header is None else header
+            return first if named else data[0], named
+        # Of equals the first is the header, since a title seldom fills a table. Over one or two
+        # columns of numbers it does, and a line of words is then no loss.
+        order = 1 if len(self.tests) >= self.width <= 2 else -1
+        top = max(worded, key=lambda n: (*self._likeness_to_names(n), order * n))
+        in_doubt = self._entries(top, True) or (
+            self.width == 1 and MISTYPED.fullmatch(self._entries(top, False)[0])
+        )
+        if header is None and in_doubt and not self._numbers_are_names(top):
+            raise _data_or_names(top)
+        if header is False and not in_doubt:
+            return self.numbers[self.numbers.index(top) + 1], False
+        return top, header is not False
 
-        def likeness(i: int) -> tuple[object, ...]:
-            names = self.cells[i, self.word[i]]
-            under = self.lines[i] - 1 in self.lines[:i] and all(map(UNITS.fullmatch, names))
-            plain = not (under or all(map(SLIP.fullmatch, names)) or numbers[i])
-            prose = any(map(PROSE.fullmatch, self.opening[self.lines[i] - 1 :][:1]))
-            nearest = self.used == 1 or self.separator == " "  # there, titles look like headers
-            title = prose or gap[i] or len(set(names)) < len(names)
-            return plain, sizes[i], not title, i if nearest else -i
+    def _is_wide(self, n: int) -> bool:
+        """Whether it reaches across the table, and is no prose that was cut at its spaces."""
+        row = self.lines[n]
+        too_long = self.separator == " " and len(row) > self.width
+        return not too_long and (len(_filled(row)) > 1 or self.width == 1 or row[0] == "")
 
-        wide = sizes >= max(self.used - 1, min(self.used, 2))
-        wide &= (self.widths[:SAMPLE] <= self.widths[first]) | (self.separator != " ")
-        top = max(np.flatnonzero((words & wide)[:first]).tolist(), key=likeness, default=first)
-        if sizes[top] < self.used and self._numbers_are_names(first) is not False:
-            top = first
-        named = self._numbers_are_names(top)
-        if top < first and not named:
-            names = self.cells[top, self.word[top]]
-            numeral = any(not as_text(c).isalpha() for c in self.cells[top, self.number[top]])
-            named = None if numeral or (len(names) == 1 and SLIP.fullmatch(names[0])) else True
-        if header is None and named is None:
-            raise ValueError(
-                f"Line {self.lines[top]} could be data, or names that look like numbers. Say "
-                "whether there is a header, or give the columns words for names."
-            )
-        if header or (named and header is None):
-            return top, True
-        return (top + 1 if named and top < first else min(top, int(data.argmax()))), False
+    def _likeness_to_names(self, n: int) -> tuple[object, ...]:
+        names, row = self._entries(n, False), self.lines[n]
+        units = n - 1 in self.lines and self._gives_units(n)
+        values = self._entries(n, True) or any(map(MISTYPED.fullmatch, names))
+        title = n + 1 not in self.lines or REMARK.match(as_text(row[0]))
+        size = min(len(_filled(row)) + (row[0] == ""), self.width)
+        return not (units or values), size, not title, len(set(names)) == len(names)
 
-    def _numbers_are_names(self, i: int) -> bool | None:
-        """Years over other numbers are. Rising numbers unlike those below may be, which is None."""
-        values = np.fmin.reduce(self.readings[i : i + SAMPLE, self.number[i]], axis=2)
-        own, below = values[0], values[1:]
-        if not below.size or len(set(own)) < len(own):
+    def _numbers_are_names(self, n: int) -> bool:
+        """Years beside a word are, over values that are nothing like years."""
+        cells = self._entries(n, True)
+        own = [value(cell, ".") for cell in cells]
+        below = [value(c, ".") for m in self.opening if m > n for c in self._entries(m, True)]
+        beside = len(self.lines[n]) > len(cells) and self.lines[n][0] != cells[0]
+        if not cells or not below or not all(a < b for a, b in pairwise(own)):
             return False
-        low, high = np.fmin.reduce(below), np.fmax.reduce(below)
-        whole, steps = (own % 1 == 0) & ~(below % 1 == 0).any(axis=0), np.diff(own)
-        labelled = not self.number[i, self.filled[i + 1]].all()
-        if np.isin(own, YEARS).all() and not ((low > 1800) & (high < 2200)).any():
-            unlike = whole | (((own < low) | (own > high)) & (len(own) > 1))
-            return bool(self.word[i].any() or (labelled and unlike.all())) or None
-        signs = int(labelled) + int(own[0] == 0)
-        even = signs and len(own) + signs > 3 and not np.ptp(steps)
-        unlike = len(values) > 5 and (whole | (own < 2 * low - high) | (own > 2 * high - low)).all()
-        return None if (steps > 0).all() and (even or unlike) else False
+        if all(map(_is_year, cells)):
+            if beside and not any(1000 < v < 3000 for v in below):
+                return True
+            doubt = len(own) > 1 and not all(1800 < v < 2200 for v in below)
+        else:  # 0, 1, 2 …, or whole numbers over fractions
+            counting = own == [own[0] + j for j in range(len(own))] and own[0] in (0, 1)
+            unlike = not any(v % 1 for v in own) and all(v % 1 for v in below[:20])
+            doubt = len(own) > 1 and (unlike or (counting and len(own) + beside > 2 + own[0]))
+        if doubt:
+            raise _data_or_names(n)
+        return False
 
-    def _is_units(self, i: int) -> bool:
-        """Units by name, or several words over columns of numbers with no row's name beside."""
-        entries = list(map(as_text, self.cells[i, self.numeric & self.filled[i]]))
-        unnamed = self.missing[i, ~self.numeric].all()
-        said = self.word[i].any() or (unnamed and entries and self.used > 1)
-        known = all(map(UNITS.fullmatch, entries)) or (unnamed and self.word[i].sum() > 1)
-        return bool(said and known and not self.number[i].any())
+    def _gives_units(self, n: int) -> bool:
+        row = self.lines[n]
+        entries = [as_text(c) for j, c in enumerate(row) if j in self.tests and c != ""]
+        nameless = all(is_missing(c) for j, c in enumerate(row) if j not in self.tests)
+        said = self._entries(n, False) or (entries and nameless and self.width > 1)
+        return bool(said) and all(map(UNIT.fullmatch, entries))
 
-    def _is_remark(self, i: int, above: Array) -> bool:
-        """A line that is a phrase unlike the cells above it, with no numbers but years."""
-        j = self.filled[i].argmax()
-        phrase = self.text(i) if self.separator == " " else as_text(self.cells[i, j])
-        column = list(map(as_text, self.cells[above, j]))
-        apart = self.lines[i] - self.lines[i - 1] > np.diff(self.lines[above]).min(initial=9)
-        signed = REMARK.match(phrase) and 2 * len(list(filter(REMARK.match, column))) < len(column)
-        wordy = phrase.count(" ") > 1 + max(cell.count(" ") for cell in column)
-        alone = self.used > 1 and self.sizes[i] == 1 and (self.numeric[j] or apart)
-        bare = apart or np.isin(self.readings[i, self.number[i], 0], YEARS).all()
-        is_value = self.number[i, j] or self.missing[i, j]
-        return bool((signed or wordy or alone) and bare and not is_value)
+    def _is_remark(self, n: int, before: int) -> bool:
+        """A phrase with no numbers beside it but years."""
+        cells, apart = _filled(self.lines[n]), n > before + 1
+        phrase = " ".join(map(as_text, cells)) if self.separator == " " else as_text(cells[0])
+        if not self.tests or is_number(cells[0]) or has_unit(cells[0]) or is_missing(cells[0]):
+            return False
+        if REMARK.match(phrase):
+            return all(map(_is_year, self._entries(n, True)))
+        alone = len(cells) == 1 or (self.separator == " " and not self._entries(n, True))
+        misplaced = self.width > 1 and (apart or bool(self._entries(n, False)))
+        return alone and (phrase.count(" ") > 1 or misplaced)
 
-    def _has_row_names(self, body: Array, width: int) -> bool:
+    def _has_row_names(self, body: list[int], width: int) -> bool:
         """As R writes a table. But under two names, Ann,1,5 may be Ann and 1,5."""
-        if (self.widths[body] != width + 1).any() or not self.filled[body, width].any():
+        rows = [self.lines[n] for n in body]
+        if not self.separator or any(len(row) != width + 1 for row in rows):
             return False
-        digits = np.char.isdigit(self.cells[body[:SAMPLE], 1:].astype(str)).all(axis=0)
-        distinct = len(set(self.cells[body, 0])) == len(body)
-        return distinct and not (self.separator == "," and digits.any())
+        parted = self.separator == "," and all(row[-1].isdigit() for row in rows)
+        distinct = len({row[0] for row in rows}) == len(rows)
+        return distinct and any(row[-1] for row in rows) and not parted
+
+    def _check_widths(self, body: list[int], width: int) -> None:
+        spaced = self.separator.startswith(" ")  # then nothing shows which cell is left out
+        for n in body if self.separator else ():
+            if any(self.lines[n][width:]) or (spaced and len(self.lines[n]) < width):
+                raise ValueError(
+                    f"Line {n} has {len(self.lines[n])} cells, but the table has {width} columns. "
+                    f"Look for a doubled {self.separator[0]!r}, a value that contains one and has "
+                    "no quotes, or a name or value that is left out."
+                )
+
+
+def _data_or_names(line: int) -> ValueError:
+    return ValueError(
+        f"Line {line} could be data, or names that look like numbers. Say whether there is a "
+        "header, or give the columns words for names."
+    )

@@ -2,29 +2,19 @@
 
 from __future__ import annotations
 
-import io
-import zlib
 from typing import TYPE_CHECKING, Any
-from xml.etree import ElementTree
-from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from em_tutor.files.cells import BLANKS, as_text, decided
-from em_tutor.files.grids import sheet_lines, text_lines
-from em_tutor.files.outline import Outline
-from em_tutor.files.summaries import labelled, summary_rows
+from em_tutor.files.cells import BLANKS, Column, as_text, decimal_mark
+from em_tutor.files.grids import MOST_BYTES, Grid, check_size, grid_of
+from em_tutor.files.outline import Outline, quoted
+from em_tutor.files.summaries import LAST_ROWS, labelled, may_be_a_summary, summary_rows
 from em_tutor.files.writing import as_path, protect
-from em_tutor.numerals import listing
+from em_tutor.frozen import Array
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-MOST_BYTES = 50_000_000  # of text, and of a workbook's sheets once unpacked
-MOST_NOTES = 6  # of one kind
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
-NO_FIGURES = bytes.maketrans(b"0123456789.,;", b" " * 13)  # they would drown the few words
-DAMAGE = BadZipFile, KeyError, OSError, SyntaxError, EOFError, zlib.error
 
 
 def read_table(
@@ -55,111 +45,93 @@ def read_both(
 
     if decimal not in (None, ".", ",") or len(separator or "") > 1 or separator in ('"', "\n"):
         raise ValueError("Give '.' or ',' as the decimal mark, and one character as the separator.")
-    grid = _outline(_content(source), separator, decimal, sheet)
-    given, body = grid.split(header)
-    kept = [j for j, name in enumerate(given) if name or grid.filled[body, j].any()]
-    cells, both, missing = (a[body][:, kept] for a in (grid.cells, grid.readings, grid.missing))
-    lines, note = grid.lines[body], grid.notes.append
-    values = decided(cells, both, grid.separator, lines, decimal)
-    words = np.isnan(values) & ~missing
-    # The first column names the rows if it holds text or counts up.
-    naming = len(kept) > 1 and (np.diff(values[np.isfinite(values[:, 0]), 0]) == 1).all()
-    unnamed = naming & ((cells[:, 0] == "") | grid.word[body, kept[0]])
-    named = np.array([[False] * len(body), *map(labelled, cells.T[words.any(axis=0)])]).max(axis=0)
-    summaries, doubtful = summary_rows(values[:, int(naming) :], named, unnamed)
-    if len(summaries) > MOST_NOTES:
-        note(f"Skipped {len(summaries):,} summary rows. The last {MOST_NOTES} are listed.")
-    for i in summaries[-MOST_NOTES:]:
-        note(f"Skipped line {lines[i]}, which summarises other rows: “{grid.text(body[i])}”.")
-    for i in doubtful[-MOST_NOTES:]:
-        note(f"Kept line {lines[i]}: “{grid.text(body[i])}”. If it is a summary, delete it.")
-    rows, columns = np.delete(np.arange(len(body)), summaries), dict[str, Any]()
-    for j, place in enumerate(kept):
-        name, numbers = " ".join(given[place].split()) or f"column {j + 1}", values[rows, j]
-        while name in columns:
-            name += f" ({j + 1})"
-        if not len(odd := rows[words[rows, j]]):
-            whole = (np.abs(numbers) < 2**53).all() and not (numbers % 1).any()
-            columns[name] = numbers.astype(np.int64) if whole else numbers
-            continue
-        columns[name] = [None if cell in BLANKS else as_text(cell) for cell in cells[rows, j]]
-        if grid.numeric[place]:
-            note(f"Column {name!r} is kept as text: line {lines[odd[0]]} has {cells[odd[0], j]!r}.")
-    table = DataFrame(columns)
+    grid = grid_of(content_of(source), separator, decimal, sheet)
+    if not grid.lines:
+        raise ValueError("The table is empty. Save the sheet that has the data, and try again.")
+    names, body = Outline(grid).split(header)
+    typed = _named(DataFrame([grid.lines[n] for n in body], body, dtype=object), names)
+    columns = _columns(typed)
+    if summaries := _summaries(typed.index.to_numpy(), columns, grid, decimal):
+        columns = _columns(typed := typed.drop(summaries))
+    values = {}
+    for name, column in zip(typed, columns, strict=True):
+        mark = decimal or decimal_mark(column, columns, grid.separator)
+        values[name] = _values(name, column, mark, typed.index.to_numpy(), grid.notes)
+    table = DataFrame(values)
     table.attrs["notes"] = grid.notes
-    return table, DataFrame(cells[rows], columns=list(columns), dtype=object)
+    return table, typed.reset_index(drop=True)
 
 
-def sheet_names(content: bytes) -> list[str]:
-    """A workbook's visible sheets, even if they cannot be read. Any other file has none."""
-    try:
-        with ZipFile(io.BytesIO(content)).open("xl/workbook.xml") as part:
-            sheets = ElementTree.fromstring(part.read(MOST_BYTES)).iterfind(".//{*}sheet")
-    except DAMAGE:
-        return []
-    return [s.attrib["name"] for s in sheets if s.get("state", "visible") == "visible"]
-
-
-def _content(source: Any) -> bytes | str:
+def content_of(source: Any) -> bytes | str:
     if hasattr(source, "read"):
         protect(getattr(source, "name", ""))
-        _check_size(len(content := source.read(MOST_BYTES + 1)))
+        check_size(len(content := source.read(MOST_BYTES + 1)))
         return content
     path = as_path(source)
     try:
-        _check_size(path.stat().st_size)
+        check_size(path.stat().st_size)
         with path.open("rb") as file:
-            return _content(file)
+            return content_of(file)
     except OSError as error:
         raise ValueError(
             f"Cannot read {path}: {error.strerror}. Check its name and folder."
         ) from None
 
 
-def _check_size(size: int) -> None:
-    if size > MOST_BYTES:
+def _named(cells: DataFrame, names: list[str]) -> DataFrame:
+    """Each column under a name of its own, less those with neither a name nor a cell."""
+    cells = cells.reindex(columns=range(len(names))).astype(object)
+    cells = cells.where(cells.notna(), "")
+    cells = cells[[j for j, name in enumerate(names) if name or (cells[j] != "").any()]]
+    taken: list[str] = []
+    for number, j in enumerate(cells, 1):
+        name = " ".join(names[j].split()) or f"column {number}"
+        while name in taken:
+            name += f" ({number})"
+        taken.append(name)
+    return cells.set_axis(taken, axis="columns")
+
+
+def _columns(typed: DataFrame) -> list[Column]:
+    return [Column(typed[name].to_numpy()) for name in typed]
+
+
+def _summaries(lines: Array, columns: list[Column], grid: Grid, decimal: str | None) -> list[int]:
+    """The lines that summarise the others, each with a note."""
+    values = np.column_stack([c.readings[decimal or c.mark or "."] for c in columns])
+    words = (c.cells for c in columns if c.words(c.mark or ".").any())
+    labels = np.any([np.zeros(len(lines), bool), *map(labelled, words)], axis=0)
+    # The first column tells the rows apart if it counts up, or if it is of names.
+    unnamed, numbers = np.zeros(len(lines), bool), values[np.isfinite(values[:, 0]), 0]
+    if len(columns) > 1 and (np.diff(numbers) == 1).all():
+        unnamed = np.isnan(values[:, 0]) if len(numbers) else columns[0].missing
+        values = values[:, 1:]
+    rows = summary_rows(values, labels | (unnamed & (unnamed.sum() <= LAST_ROWS)))
+    if len(rows) > LAST_ROWS:
+        grid.notes.append(f"Skipped {len(rows):,} summary rows. The last few are listed.")
+    for n in lines[rows][-LAST_ROWS:]:
+        grid.notes.append(f"Skipped line {n}, which summarises others: {quoted(grid.lines[n])}.")
+    labels[-1] |= may_be_a_summary(values[-1], values[:-1])
+    for n in np.setdiff1d(lines[labels], lines[rows])[-LAST_ROWS:]:
+        grid.notes.append(f"Kept line {n}: {quoted(grid.lines[n])}. If it is a summary, delete it.")
+    return lines[rows].tolist()
+
+
+def _values(
+    name: str, column: Column, mark: str | None, lines: Array, notes: list[str]
+) -> Array | list[str | None]:
+    if mark is None:
+        i = column.doubtful
+        readings = " or ".join(f"{reading[i]:g}" for reading in column.readings.values())
         raise ValueError(
-            f"The table is {size / 1e6:,.0f} MB, and the limit is {MOST_BYTES // 10**6} MB. "
-            "Keep fewer rows and columns, or read it with pandas."
+            f"Column {name!r} has {column.cells[i]!r} on line {lines[i]}, which could be "
+            f"{readings}. Give the decimal mark, '.' or ','."
         )
-
-
-def _outline(
-    content: Any, separator: str | None, decimal: str | None, sheet: str | None
-) -> Outline:
-    if content[:4] == b"\xd0\xcf\x11\xe0":
-        raise ValueError("This is an old .xls file, or is locked. Save it as .xlsx or as CSV.")
-    if content[:4] == b"PK\x03\x04":
-        return _sheet(content, sheet)
-    if not isinstance(content, str):
-        import chardet
-
-        words = b" ".join(dict.fromkeys(content.translate(NO_FIGURES).split()))
-        code = chardet.detect(words, include_encodings=ENCODINGS, max_bytes=MOST_BYTES)["encoding"]
-        if not code or "\0" in (content := content.decode(code, "replace")):
-            raise ValueError("This is not text in UTF-8, UTF-16, Windows-1252 or GBK. Save as CSV.")
-    text = content.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return Outline(*text_lines(text, separator, decimal), text)
-
-
-def _sheet(content: bytes, chosen: str | None) -> Outline:
-    """The chosen sheet, or else the first that has numbers on two lines."""
-    names, outlines = sheet_names(content), []
-    listed = listing(map(repr, names or [""]))
-    try:
-        _check_size(sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()))
-        for name in [chosen] if chosen else names or [""]:
-            if lines := sheet_lines(content, name):
-                outlines.append(outline := Outline(lines, "", ""))
-                if len(names) > 1 and not chosen:
-                    outline.notes.append(f"Read the sheet {name!r}, of {listed}.")
-                if outline.number.any(axis=1).sum() > 1:
-                    return outline
-    except TypeError as error:
-        mend = "Open it in a spreadsheet, and save it again."
-        raise ValueError(f"The workbook's formatting is malformed. {mend}") from error
-    except DAMAGE as error:
-        if names and chosen not in (None, *names):
-            raise ValueError(f"There is no sheet {chosen!r}. Choose from {listed}.") from None
-        raise ValueError("This is not a whole .xlsx workbook. Save it again, or as CSV.") from error
-    return max(outlines or [Outline({}, "", "")], key=lambda outline: outline.cells.size)
+    numbers, words = column.readings[mark], column.words(mark)
+    if not words.any():
+        whole = (np.abs(numbers) < 2**53).all() and not (numbers % 1).any()
+        return numbers.astype(np.int64) if whole else numbers
+    if np.isfinite(list(column.readings.values())).any():
+        i = words.argmax()
+        notes.append(f"Column {name!r} is kept as text: line {lines[i]} has {column.cells[i]!r}.")
+    return [None if cell in BLANKS else as_text(cell) for cell in column.cells]

@@ -100,7 +100,7 @@ class Mixture(Model):
                 f"{cls.__name__}.m_step needs old parameters ({error}), so it cannot make a first "
                 "guess. Write a classmethod guess(cls, data, k, seed, method) of your own."
             ) from error
-        return cls(np.full(k, 1 / k), **values)
+        return cls(np.full(k, 1 / k), **values).fitted_to(Data.of(data))
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ import ipywidgets
 from pandas import DataFrame
 
 from em_tutor import datasets
+from em_tutor.files.grids import sheet_names
 from em_tutor.files.sheets import preview
-from em_tutor.files.tables import _content as content_of
-from em_tutor.files.tables import read_both, sheet_names
+from em_tutor.files.tables import content_of, read_both
 from em_tutor.files.writing import write
 from em_tutor.widgets.controls import Message, labelled, row, set_visible
 from em_tutor.widgets.screen import Displayed

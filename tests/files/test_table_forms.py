@@ -15,7 +15,7 @@ from openpyxl import Workbook
 from openpyxl.chart import BarChart
 
 import em_tutor as em
-from em_tutor.files.tables import sheet_names
+from em_tutor.files.grids import sheet_names
 
 WORKBOOKS = Path(__file__).with_name("workbooks")  # calculated and saved by LibreOffice
 
@@ -91,7 +91,6 @@ def test_a_course_file_has_its_two_columns(text):
         ("Ann,1990,2010 / Bo,1985,2005", {"column 1": ["Ann", "Bo"], "column 2": [1990, 1985], "column 3": [2010, 2005]}),
         ("100m,400m / 11.2,49.5 / 10.9,48", {"100m": [11.2, 10.9], "400m": [49.5, 48]}),
         ('options,height_m / 1,1.625 / "1,3",1.616', {"options": ["1", "1,3"], "height_m": [1.625, 1.616]}),
-        ("options\theight_m / 1\t1.625 / 1,3\t1.616", {"options": ["1", "1,3"], "height_m": [1.625, 1.616]}),
         ("likes,age / tea;jam,31 / tea;egg,45", {"likes": ["tea;jam", "tea;egg"], "age": [31, 45]}),
         ("name,score / Ann,krank / Bo,61 / Cy,75", {"name": ["Ann", "Bo", "Cy"], "score": ["krank", "61", "75"]}),
         ("name,score / Ann,absent / Bo,61 / Cy,75", {"name": ["Ann", "Bo", "Cy"], "score": ["absent", "61", "75"]}),
@@ -106,6 +105,8 @@ def test_a_course_file_has_its_two_columns(text):
         ("Week 3 / a;b / 是;否 / 否;否", {"a": ["是", "否"], "b": ["否", "否"]}),
         ("weight height / 62 171 / 80 NA", {"weight": [62, 80], "height": [171, None]}),
         ("age sex / 23 m / 25 f", {"age": [23, 25], "sex": ["m", "f"]}),
+        ("h / 170 / absent / 171 / 165", {"h": ["170", "absent", "171", "165"]}),
+        ("Course,Stats / x,y / 1,2 / 5,4", {"x": [1, 5], "y": [2, 4]}),
         ("y / yes / no / yes", {"y": [1, 0, 1]}),
     ],
 )  # fmt: skip
@@ -123,6 +124,7 @@ def test_a_table_is_read_as_it_was_meant(text, expected):
         ("name,1,2,3 / Ann,0,1,1 / Bo,1,0,1", "is a header", {"header": True}, (2, 4)),
         (",0,1 / 0,1.5,2.5 / 1,3.5,4.5", "is a header", {"header": True}, (2, 3)),
         ("ill,5 / 3,4 / 6,7 / 8,2", "is a header", {"header": False}, (4, 2)),
+        ("options\theight_m / 1\t1.625 / 1,3\t1.616", "Give the decimal mark", {"decimal": "."}, (2, 2)),
         ('a,b / "2,25",1.200 / "1,5",3.400', "Give the decimal mark", {"decimal": ","}, (2, 2)),
         ("version;height / 1.2;1,625 / 1.3;1,616", "Give the decimal mark", {"decimal": ","}, (2, 2)),
     ],
@@ -170,6 +172,7 @@ def test_a_summary_row_is_left_out_with_a_note(below):
     [
         ("x / 161 / 172 / 185 / 518", [161, 172, 185]),
         ("x / 161 / 172 / 185 / 172.67", [161, 172, 185]),
+        ("who;x;y / A;161,2;55,1 / B;172,5;80,3 / C;185,1;71,4 / Snitt;172,9;68,9", [161.2, 172.5, 185.1]),
         ("who;x / A;900 / B;1.200 / C;1.250,5 / Gesamt;3.350,5", [900, 1200, 1250.5]),
         ("who,x / Total,518 / A,161 / B,172 / C,185", [161, 172, 185]),
         ("who,x / A,1 / B,2 / Subtotal,3 / C,4 / D,7 / Subtotal,11 / Total,14", [1, 2, 4, 7]),
