@@ -10,13 +10,27 @@ import numpy as np
 
 from em_tutor.frozen import Array
 from em_tutor.numerals import as_typed
+from em_tutor.wording import label
 
 Place = Callable[[tuple[int, ...]], str]
 
 
+def subscripted(name: str, index: tuple[int, ...]) -> str:
+    """An entry as Python would write it: probs[1], x[3, 0]."""
+    return f"{name}[{', '.join(map(str, index))}]" if index else name
+
+
 def indexed(name: str) -> Place:
-    """Names an entry as Python would: probs[1], x[3, 0]."""
-    return lambda index: f"{name}[{', '.join(map(str, index))}]" if index else name
+    """Names an entry as Python would, or else by the control that holds it."""
+
+    def place(index: tuple[int, ...]) -> str:
+        entry = subscripted(name, index)
+        if label(entry) != entry or label(name) == name:
+            return label(entry)
+        row = f" in row {index[0] + 1}" if len(index) > 1 else ""
+        return f"Value {index[-1] + 1}{row} of {label(name)}"
+
+    return place
 
 
 def refuse(wrong: Array, values: Array, place: Place, mend: str) -> None:

@@ -7,9 +7,9 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "em_tutor"
 LAYERS = [  # from the bottom up
-    "textbook", "frozen", "numerals", "palette", "checks", "markup", "datasets", "sparse", "data",
-    "text", "models", "engine", "explaining", "plots", "practice", "player", "files", "widgets",
-    "lessons", "shell", "cli", "__main__", "__init__",
+    "textbook", "wording", "frozen", "numerals", "palette", "checks", "markup", "datasets",
+    "sparse", "data", "text", "models", "engine", "explaining", "plots", "practice", "player",
+    "files", "widgets", "lessons", "shell", "cli", "__main__", "__init__",
 ]  # fmt: skip
 
 

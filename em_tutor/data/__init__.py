@@ -14,6 +14,7 @@ from em_tutor.data.columns import Names, are_named, column_order, numbered
 from em_tutor.frozen import Array, Frozen
 from em_tutor.numerals import as_typed, count, listing
 from em_tutor.sparse import SparseTable
+from em_tutor.wording import label, worded
 
 MOST_TOSSES = 10**9  # beyond this, rounding in the binomial coefficient shows in ℓ
 MEND = "Drop that row or fill the value in."
@@ -238,8 +239,9 @@ class Data(Frozen):
         ):
             unit = "row" if self.lengths is None else "sequence"
             units = count(len(self if self.lengths is None else self.lengths), unit)
+            given = worded(f"shape {values.shape}", count(values.size, "value"))
             raise ValueError(
-                f"{name} has shape {values.shape}, but x has {units}. "
+                f"{label(name)} has {given}, but {label('x')} has {units}. "
                 f"Give one number, or one for each {unit}."
             )
         return np.broadcast_to(values.ravel(), len(self))
@@ -275,7 +277,9 @@ def _place(name: str, names: tuple[str, ...] | None, labels: Array | None) -> ch
     def place(index: tuple[int, ...]) -> str:
         if not index or (names is None and labels is None):
             return checks.indexed(name)(index)
-        row = f"row {as_typed(index[0] if labels is None else labels[index[0]])}"
+        row = worded(f"row {index[0]}", f"row {index[0] + 1}")
+        if labels is not None:
+            row = f"row {as_typed(labels[index[0]])}"
         if names is None or (len(index) == 1 and len(names) > 1):
             return f"{name} at {row}"
         return f"Column {names[index[1] if len(index) > 1 else 0]!r} at {row}"
@@ -349,7 +353,9 @@ def _matched(parts: list[Array], names: list[Names | None]) -> tuple[Names | Non
 
 def _check_shape(shape: tuple[int, ...], values: Any) -> None:
     if 0 in shape:
-        raise ValueError("x is empty, so there is nothing to fit. Pass at least one observation.")
+        raise ValueError(
+            f"{label('x')} is empty, so there is nothing to fit. Give at least one observation."
+        )
     if len(shape) not in (1, 2):
         seen = f"{len(shape)}-D" if shape else f"the single value {as_typed(values[()])}"
         raise ValueError(

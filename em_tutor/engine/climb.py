@@ -16,6 +16,7 @@ from em_tutor.models.matrices import TINY
 from em_tutor.models.model import Expectation, Model
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import decimal
+from em_tutor.wording import worded
 
 SETTLED = Settled()
 CAP = 10_000
@@ -134,7 +135,9 @@ class Climb:
         return self
 
     def what_is_left(self) -> str:
-        advice = "To go on, fit again from trace.model."
+        advice = worded(
+            "To go on, fit again from trace.model.", "Try another start, or fewer components."
+        )
         if len(self.objectives) < 2:
             return advice
         gain = decimal(max(self.objectives[-1] - self.objectives[-2], 0), 2)

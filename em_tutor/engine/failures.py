@@ -13,6 +13,7 @@ from em_tutor.engine.verdict import Verdict, name_of, symbol_of
 from em_tutor.models.model import Model
 from em_tutor.models.own import Mixture
 from em_tutor.numerals import count, decimal, listing, nested, score
+from em_tutor.wording import label, worded
 
 FADED = 1e-6  # a component with less than this share of the data, and under half a row, is gone
 KEEP_IT = "start it elsewhere", "keep it alive with Smoothing(alpha, weights=1)"
@@ -32,9 +33,12 @@ def _collapsed(climb: Climb, data: Data) -> Verdict | None:
         return None
     for component in map(int, climb.wreck.collapsed(climb.rows, climb.problem.held)):
         onto = climb.wreck.emission.describe_collapse(component, data, climb.rows)
-        mend = "Try penalty=Smoothing(0.1)"
+        mend = worded("Try penalty=Smoothing(0.1)", "Try data with more spread")
         if climb.start.k > 1:
-            mend = "Try another start, fewer components or penalty=Smoothing(0.1)"
+            mend = worded(
+                "Try another start, fewer components or penalty=Smoothing(0.1)",
+                f"Try another start, or a smaller {label('k')}",
+            )
         if data.width > 1:
             mend += "; if a column follows from the others, drop it or keep only the difference"
         return Verdict(
@@ -151,11 +155,12 @@ def faded(climb: Climb) -> Verdict | None:
     if climb.start.switch.may_empty:
         return None
     totals = climb.last.expected.totals
+    keep_it = worded(KEEP_IT[bool(climb.problem.penalty)], KEEP_IT[0])
     for component in map(int, np.flatnonzero(totals < min(FADED * climb.rows.size, 0.5))):
         return Verdict(
             "empty",
             f"{name_of(climb, component)} has faded away: it explains less than a millionth of the "
-            f"data. Use fewer components, or {KEEP_IT[bool(climb.problem.penalty)]}.",
+            f"data. Use fewer components, or {keep_it}.",
             component,
         )
     return None

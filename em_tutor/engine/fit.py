@@ -107,7 +107,7 @@ def _run(
     climb: Climb, data: Data, stop: Stop | None, iterations: int | None, cap: int
 ) -> str | None:
     """Advance the climb to its end, and say what ended it, if a stop or `iterations` did."""
-    with progress(iterations, "it") as report:
+    with progress(iterations, "iteration") as report:
         for t in climb:
             report(t)
             if t == 0 and not math.isfinite(climb.log_likelihoods[0]):

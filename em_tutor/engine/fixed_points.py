@@ -18,6 +18,7 @@ from em_tutor.models.chain import ChainCounts
 from em_tutor.models.own import Mixture
 from em_tutor.models.parts import PINNED
 from em_tutor.numerals import count
+from em_tutor.wording import label, worded
 
 NEARLY_ONE = 0.999  # below this an eigenvalue is surely that of a maximum, however slow
 
@@ -167,12 +168,15 @@ def _stuck_on_boundary(climb: Climb, better: Climb, pinned: dict[str, Array]) ->
         return _saddle(climb)
     index = np.unravel_index(moved[name].argmax(), moved[name].shape)
     slot = model.slot(name, tuple(map(int, index)))
+    mend = worded(
+        "Start every probability strictly between 0 and 1, or fit with penalty=Smoothing(0.1).",
+        "Start every probability strictly between 0 and 1.",
+    )
     return Verdict(
         "saddle",
-        f"{name_of(climb, slot.index[0])} has {slot.name} pinned at {round(model[slot])}, "
+        f"{name_of(climb, slot.index[0])} has {label(slot.name)} pinned at {round(model[slot])}, "
         f"which EM cannot leave: it is stuck at {height}, though a trial from just inside "
-        "climbed higher. Start every probability strictly between 0 and 1, or fit with "
-        "penalty=Smoothing(0.1).",
+        f"climbed higher. {mend}",
         slot.index[0],
     )
 

@@ -60,7 +60,7 @@ class L2(Penalty):
         return np.where(heads > 0, np.minimum(p, plain), 0)
 
     def objection(self, model: Model) -> str | None:
-        if "probs" in model.arrays:
+        if isinstance(model.emission, Coins):
             return None
         return "L2 shrinks the chances of coins, and this model has none. Use Smoothing."
 

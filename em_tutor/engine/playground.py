@@ -10,11 +10,13 @@ import numpy as np
 
 from em_tutor import checks
 from em_tutor.data import Data
-from em_tutor.engine.fit import fit_quietly
+from em_tutor.engine.fit import fit_quietly, uninterrupted
 from em_tutor.engine.trace import Trace
 from em_tutor.frozen import Array
 from em_tutor.models.model import Model
 from em_tutor.models.weights import Weights
+from em_tutor.numerals import count
+from em_tutor.wording import label
 
 MOST_TYPED = 400  # numbers
 SIMULATED_ROWS = 100
@@ -32,10 +34,7 @@ def check_adjustable(model: Model, widget: str) -> None:
 
 def fit_or_stop(start: Model, data: Any, hold: Iterable[str] = ()) -> Trace:
     """A fit that is one part of a longer job, which an interrupt must end as a whole."""
-    trace = fit_quietly(start, data, hold=hold)
-    if trace.verdict.kind == "interrupted":
-        raise KeyboardInterrupt
-    return trace
+    return uninterrupted(fit_quietly(start, data, hold=hold))
 
 
 def can_be_typed(data: Data) -> bool:
@@ -56,9 +55,16 @@ def from_text(text: str, width: int) -> list[Any]:
     def entries(part: str) -> list[str]:
         return re.findall(r"[^\s,;()\[\]]+", part)
 
-    return (
-        entries(text) if width == 1 else list(filter(None, map(entries, re.split(r"[;\n]", text))))
-    )
+    if width == 1:
+        return entries(text)
+    rows = list(filter(None, map(entries, re.split(r"[;\n]", text))))
+    for number, row in enumerate(rows, 1):
+        if len(row) != width:
+            raise ValueError(
+                f"Row {number} of {label('x')} has {count(len(row), 'value')}, but each needs "
+                f"{width}. Put spaces between a row's values, and semicolons between rows."
+            )
+    return rows
 
 
 def tidy(model: Model) -> Model:

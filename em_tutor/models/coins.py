@@ -14,6 +14,7 @@ from em_tutor.frozen import Array
 from em_tutor.models.parts import PINNED, Emission, staggered
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import count
+from em_tutor.wording import label, worded
 
 
 @dataclass
@@ -126,16 +127,22 @@ def log_power(log_probs: Array, counts: Array) -> Array:
 def _check_heads(data: Data) -> None:
     most, x = dense(data).max(), data.x
     uncountable = (x < 0) | (x != np.floor(x))
-    mend = "heads are counted 0, 1, 2 … Code tails as 0; for measurements, use GaussianMixture."
+    mend = worded(
+        "heads are counted 0, 1, 2 … Code tails as 0; for measurements, use GaussianMixture.",
+        "heads are counted 0, 1, 2 … Code tails as 0; measurements need Gaussians.",
+    )
     checks.refuse(uncountable, x, data.place, mend)
     if data.tosses is not None:
         too_many = (data.by_column > data.tosses).T.reshape(x.shape)
         tosses = count(data.tosses[np.nonzero(too_many)[0][:1]].sum(), "toss", "tosses")
-        mend = f"that round has only {tosses}. Check that x counts heads, and raise tosses if so."
+        mend = f"that round has only {tosses}. If these count heads, raise {label('tosses')}."
         checks.refuse(too_many, x, data.place, mend)
     elif most > 1:
         mend = "a single toss is 0 or 1. "
         if (x.min(), most) == (1, 2):
             mend += "If tosses are coded 1 and 2, subtract 1. "
-        mend += f"If these are counts of heads, pass Data(x, tosses={most:.0f})."
+        mend += worded(
+            f"If these are counts of heads, pass Data(x, tosses={most:.0f}).",
+            f"If these are counts of heads, set {label('tosses')} to {most:.0f}.",
+        )
         checks.refuse(x > 1, x, data.place, mend)

@@ -15,6 +15,7 @@ from em_tutor.models.matrices import diagonal, outer
 from em_tutor.models.model import Model, arranged
 from em_tutor.models.weights import Weights
 from em_tutor.numerals import count, nested
+from em_tutor.wording import worded
 
 
 class GaussianMixture(Model):
@@ -38,8 +39,9 @@ class GaussianMixture(Model):
         emission = Gaussians(centres.reshape(k, -1), _checked_covariances(covariances, centres))
         unexplained = 1 / (emission.precisions * diagonal(emission.covariances))
         for component in np.flatnonzero(~(unexplained > 1e-15).all(axis=1)):
+            matrix = worded(f"covariances[{component}]", f"Component {component + 1}'s covariance")
             raise ValueError(
-                f"covariances[{component}] is {nested(emission.covariances[component])}, which is "
+                f"{matrix} is {nested(emission.covariances[component])}, which is "
                 "not positive definite. Make the entries off the diagonal smaller."
             )
         super().__init__(switch, emission, flat=centres.ndim == 1)

@@ -15,6 +15,7 @@ from em_tutor.models.matrices import diagonal, inverse_roots, outer, row_product
 from em_tutor.models.parts import NONE, Emission, Scaling, staggered
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import as_typed, decimal, listing
+from em_tutor.wording import label, worded
 
 ROOT_TWO_PI = np.sqrt(2 * np.pi)
 EPSILON = np.finfo(float).eps
@@ -181,8 +182,8 @@ class Gaussians(Emission):
     def read(cls, data: Data, *layout: int) -> Rows:
         if data.tosses is not None:
             raise ValueError(
-                "The data have tosses, but Gaussians model measurements. Leave tosses out, "
-                "or use CoinMixture."
+                f"The data have tosses, but Gaussians model measurements. Leave {label('tosses')} "
+                f"out, or use {worded('CoinMixture', 'coins')}."
             )
         dense(data)
         rows = Rows.of(data)

@@ -21,6 +21,7 @@ from em_tutor.models.parts import NONE, Emission
 from em_tutor.models.rows import Rows
 from em_tutor.models.words import Words
 from em_tutor.numerals import count, nested
+from em_tutor.wording import worded
 
 Assign = Callable[[Array, Rows], Array]  # from Bayes' responsibilities to the ones to be used
 
@@ -130,7 +131,7 @@ class Model(Parameters):
             if not rows.sparse:
                 subject = f"{data.place((int(i),))} is {nested(rows.x[:, i].squeeze())}, which is"
             raise ValueError(
-                f"{subject} impossible: {self!r} gives it probability 0. "
+                f"{subject} impossible: {worded(repr(self), 'this start')} gives it probability 0. "
                 f"{self.emission.if_impossible}"
             )
         return freeze(self.shares(rows).T)

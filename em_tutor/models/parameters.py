@@ -91,7 +91,7 @@ class Parameters(Frozen):
 
     def slot(self, array: str, index: tuple[int, ...]) -> Slot:
         flat = self.flat and array in self.emission.arrays
-        return Slot(checks.indexed(array)(index[:1] if flat else index), array, index)
+        return Slot(checks.subscripted(array, index[:1] if flat else index), array, index)
 
     def slots(self) -> Iterator[Slot]:
         for name, array in self.arrays.items():

@@ -10,6 +10,7 @@ from em_tutor import checks
 from em_tutor.frozen import Array
 from em_tutor.models.rows import Rows
 from em_tutor.numerals import as_typed, count
+from em_tutor.wording import label, worded
 
 METHODS = ("k-means++", "random")
 MOST_COMPONENTS = 1000
@@ -67,9 +68,13 @@ def _seeds(
     while len(centres) < k:
         chances = counts * (distances if far_apart and centres else distances > 0)
         if not chances.any():
+            mend = worded(
+                f"Use k={len(centres)} or fewer, or pass fit a start of your own.",
+                f"Set {label('k')} to {len(centres)} or fewer.",
+            )
+            rows = count(len(centres), "distinct row")
             raise ValueError(
-                f"k is {k}, but the data have only {count(len(centres), 'distinct row')} to start "
-                f"from. Use k={len(centres)} or fewer, or pass fit a start of your own."
+                f"{label('k')} is {k}, but the data have only {rows} to start from. {mend}"
             )
         centres.append(scores[:, random.choice(len(counts), p=chances / chances.sum())])
         distances = np.minimum(distances, _squared_distances(scores, centres[-1]))

@@ -13,12 +13,18 @@ from em_tutor.files.tables import read_both
 from em_tutor.files.writing import as_path, check_replaceable, write
 from em_tutor.numerals import count, score
 from em_tutor.shell import Parser
+from em_tutor.wording import at_controls
 
 SEPARATORS = {"\\t": "\t", "tab": "\t", "space": " "}  # which are hard to type
 
 
 def main(arguments: list[str]) -> None:
     options = _parser().parse_args(arguments)
+    with at_controls({"tosses": "--tosses", "frequencies": "--frequencies", "k": "-k"}):
+        _fit(options)
+
+
+def _fit(options: argparse.Namespace) -> None:
     reading = {name: getattr(options, name) for name in ("separator", "decimal", "header", "sheet")}
     table, typed = read_both(options.file, **reading)
     _check_outputs(options)

@@ -57,6 +57,7 @@ class Dials(ipywidgets.VBox):
         if shape != self.made_for:
             self._build(narrator, start, slots)
         self.made_for, self.start = shape, start
+        self.wiring.labels |= {slot.name: narrator.symbol(slot) for slot in slots}
         with self.wiring.muted():
             for slot in slots:
                 dial = self.dials[slot.name]

@@ -52,6 +52,7 @@ class Landscape(Screen):
         set_visible(self.tosses, self.given_tosses is not None)
         self.view = labelled(ipywidgets.Dropdown, "Show", options=["landscape", "the run"])
         self.wiring = Wiring(self._follow)
+        self.wiring.labels |= {slot.name: symbol for symbol, slot in choices}
         self.on_maps = True
         film = self._run(model, *self._survey())
         super().__init__(film, film.last)

@@ -19,7 +19,8 @@ from em_tutor.player.films import RunFilm
 from em_tutor.widgets.controls import Message, labelled, row, set_visible
 from em_tutor.widgets.dials import Dials
 from em_tutor.widgets.screen import Screen
-from em_tutor.widgets.wiring import Wiring
+from em_tutor.widgets.wiring import LABELS, Wiring
+from em_tutor.wording import at_controls
 
 MOST_COMPONENTS = 8
 
@@ -29,7 +30,9 @@ class Sandbox(Screen):
 
     def __init__(self, model: Model, data: Any, hold: Iterable[str] = ()) -> None:
         playground.check_adjustable(model, "sandbox")
-        self.trace = fit_quietly(model, data, hold=hold)
+        checked = fit_quietly(model, data, hold=hold, iterations=0)  # a refusal here is of Python
+        with at_controls(LABELS):
+            self.trace = playground.fit_or_stop(model, checked.data, checked.hold)
         self.family, self.seeds = type(model), count(1)
         self.hold = self.trace.hold  # as given; a model with another K may lack some of the names
         self.held = self.trace.held

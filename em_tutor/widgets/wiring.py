@@ -16,8 +16,10 @@ from IPython import get_ipython
 from em_tutor.engine.progress import watched
 from em_tutor.markup import render
 from em_tutor.widgets.controls import Message
+from em_tutor.wording import at_controls
 
 Action = Callable[[], object]
+LABELS = {"x": "Data", "tosses": "Tosses", "frequencies": "Frequencies", "k": "K"}  # by argument
 
 
 class Wiring:
@@ -29,6 +31,7 @@ class Wiring:
 
     def __init__(self, restore: Action = lambda: None) -> None:
         self.message, self.restore, self.busy = Message(), restore, False
+        self.labels = dict(LABELS)
 
     def on(self, control: ipywidgets.Widget, action: Action, quick: bool = False) -> None:
         control.observe(lambda _: self.attempt(action, quick), "value")
@@ -45,7 +48,7 @@ class Wiring:
             return
         with self.muted():
             try:
-                with watched(self._show_progress):
+                with watched(self._show_progress), at_controls(self.labels):
                     action() if quick else _interruptibly(action)
             except (Exception, KeyboardInterrupt) as error:
                 self.message.say(_reason(error), "error", "Not done.")

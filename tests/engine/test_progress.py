@@ -13,4 +13,4 @@ def test_slow_restarts_show_one_bar_for_the_starts(capsys, monkeypatch):
     monkeypatch.setattr(progress, "REFRESH", 0)
     em.restarts(em.ThreeCoins, THREES, starts=3)
     shown = capsys.readouterr().err
-    assert "2/3" in shown and "start/s" in shown and "it/s" not in shown
+    assert "2/3" in shown and "start/s" in shown and "iteration/s" not in shown

@@ -37,11 +37,12 @@ def test_a_slider_refits_and_leaves_the_last_run_as_a_ghost(coins):
     "control, value, message",
     [
         (lambda box: box.dials.dials["q"].box, 1.5, "q is 1.5, but a probability lies between"),
-        (lambda box: box.dials.dials["pi"].box, -1, "pi is -1"),
-        (lambda box: box.values, "0, 1, two", "x[2] is 'two'"),
-        (lambda box: box.values, "", "x is empty"),
-        (lambda box: box.tosses, 2, "x[3] is 3, but that round has only 2 tosses"),
-        (lambda box: box.k, 7, "only 4 distinct rows"),
+        (lambda box: box.dials.dials["pi"].box, -1, "π is -1"),
+        (lambda box: box.values, "0, 1, two", "Value 3 of Data is 'two'"),
+        (lambda box: box.values, "", "Data is empty"),
+        (lambda box: box.tosses, 2, "Value 4 of Data is 3, but that round has only 2 tosses"),
+        (lambda box: box.tosses, 1, "set Tosses to 3"),
+        (lambda box: box.k, 7, "only 4 distinct rows to start from. Set K to 4"),
     ],
 )
 def test_an_invalid_entry_is_explained_and_the_last_good_run_stays(coins, control, value, message):
