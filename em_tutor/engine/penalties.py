@@ -9,7 +9,7 @@ import numpy as np
 
 from em_tutor import checks
 from em_tutor.frozen import Array
-from em_tutor.models.coins import CoinCounts
+from em_tutor.models.coins import CoinCounts, Coins
 from em_tutor.models.matrices import limits_allowed
 from em_tutor.models.model import Expectation, Model
 from em_tutor.models.parameters import Held

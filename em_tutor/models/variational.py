@@ -226,6 +226,5 @@ class VariationalCoins(Model):
                 f"x has {data.width} columns, but VariationalCoins takes one. Use CoinMixture."
             )
         rows = blank.arrange(data)
-        return cls(
-            **blank.refit(rows, CoinMixture.guess(data, k, seed, method).shares(rows)).parameters
-        )
+        shares = CoinMixture.guess(data, k, seed, method).shares(rows)
+        return cls(**blank.refit(rows, shares).parameters).fitted_to(data)

@@ -3,7 +3,6 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from hmmlearn import hmm
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -72,6 +71,7 @@ def test_a_path_that_underflows_can_still_turn_out_to_be_the_only_one(back):
 
 @given(seeds, st.sampled_from([[3000], [50] * 60, [1, 700, 2, 65, 64]]))
 def test_gaussian_chains_take_the_same_steps_as_hmmlearn(seed, lengths):
+    hmm = pytest.importorskip("hmmlearn.hmm")  # it has no wheel for the newest Python
     random = np.random.default_rng(seed)
     own = {"means": random.normal(size=(3, 2)), "covariances": covariances(random, 3, 2)}
     start = em.HiddenMarkov(weights(random, 3), chain(random, 3, 3), **own)
