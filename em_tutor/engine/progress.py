@@ -35,7 +35,8 @@ class Bar:
 
             self.due = now + REFRESH
             self.write = self.write or _writer()
-            meter = tqdm.format_meter(self.done, self.total, now - self.began, 70, unit=self.unit)
+            elapsed, unit = now - self.began, f" {self.unit}"
+            meter = tqdm.format_meter(self.done, self.total, elapsed, 70, unit=unit)
             self.write(meter)
 
 
