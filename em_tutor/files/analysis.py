@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 
 MODELS: dict[str, type[Model]] = {"gaussians": GaussianMixture, "coins": CoinMixture}
 IDENTIFIER = re.compile(
-    r"(^|[\W_])(id|idx|index|no|nr|number|key|code|zip|phone)\.?$|^(#|id[\W_]|unnamed: \d)"
-    r"|nummer$|[编序学]号|(?-i:[a-z]I[dD]$)",
+    r"(^|[\W_])(id|idx|no|nr|number|key|code|zip|phone)\.?$|^(#|id[\W_]|unnamed: \d)"
+    r"|^(row )?index$|nummer$|[编序学]号|(?-i:[a-z]I[dD]$)",
     re.IGNORECASE,
 )
 YES = {1, "ja", "да", "对", "agree"}  # these sort before their opposites; 是, oui and sí sort after
@@ -72,7 +72,7 @@ def tosses_in(table: DataFrame, typed: str) -> str | int | None:
 def preselected(table: DataFrame) -> tuple[list[str], list[str]]:
     """The columns worth fitting, and why each of the other numeric ones is not."""
     numeric = numeric_columns(table)
-    reasons = {name: _why_not_data(name, table[name].dropna()) for name in numeric}
+    reasons = {name: _why_not_data(name, table[name].dropna(), list(table)) for name in numeric}
     sizes = {
         name: table[name].nunique() for name in fittable_columns(table) if not reasons.get(name)
     }
@@ -85,7 +85,7 @@ def preselected(table: DataFrame) -> tuple[list[str], list[str]]:
     return chosen, [f"{name} {reasons[name] or unlike}" for name in reasons if name not in chosen]
 
 
-def _why_not_data(name: str, column: Series) -> str:
+def _why_not_data(name: str, column: Series, names: Sequence[str]) -> str:
     from pandas import to_datetime
 
     values, distinct = column.to_numpy(float), column.nunique()
@@ -101,12 +101,14 @@ def _why_not_data(name: str, column: Series) -> str:
     shuffled = unique and len(values) > 15 and np.ptp(values) == len(values) - 1
     # Row numbers rise by one, except where rows were deleted. Sorted measurements have ties.
     rising = (steps > 0).all() and len(values) > (4 if values[0] in (0, 1) else 15)
-    counts_up = rising and np.mean(steps == 1) > 0.6
+    counts_up = rising and np.mean(steps == 1) > (0.9 if 1 < values[0] < 100 else 0.6)
     # "Page number" names an id, and "Number" or "Clutch number" a count, whose values repeat.
     named = IDENTIFIER.search(name) and (
         distinct > 0.9 * len(values) or "number" not in name.lower()
     )
-    return "looks like an id" if named or shuffled or counts_up else ""
+    row_names = unique and name == "column 1" and any(not n.startswith("column ") for n in names)
+    numbering = (shuffled or counts_up or row_names) and len(names) > 1  # alone, they are the data
+    return "looks like an id" if named or numbering else ""
 
 
 def _counted_as_one(answers: list[Any]) -> Any:

@@ -12,7 +12,7 @@ from em_tutor.frozen import Array
 
 BLANKS = {"", "NA", "NaN", "N/A", "n/a", "#N/A", "?", ".", "-", "–", "—"}  # even among words
 MISSING = {*map(str.lower, BLANKS), "n.a.", "null", "none", "missing"}
-MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}  # a formula that failed
+MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # a formula that failed
 TRUTHS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 WITH_UNIT = re.compile(r"(.*\d)\s?(?!NA$)([^\W\d_]{1,2}(?:/?[^\W\d_]{1,2})?|°[CF]?)")
 SPACES = " '’\u00a0\u202f\u2009"
@@ -112,12 +112,13 @@ def decimal_mark(column: Column, columns: list[Column], separator: str) -> str |
     shown = {other.mark for other in columns if other.mark and _shows_its_mark(other, separator)}
     if shown in ({own}, {"," if separator == ";" else "."}):
         return shown.pop()
-    bare = any(as_text(cell).isdigit() for cell in column.cells)  # as 950 is, beside 1,200
     if shown or separator == ";":
         return None
-    if separator == ",":
-        return "." if own == "." or bare else None
-    return "." if own == "." and not bare else None
+    point, comma = column.readings.values()
+    bare = abs(point[point == comma])  # 950 beside 1,200 or 1.200 speaks for thousands
+    if own == ".":
+        return None if (bare >= 100).any() else "."
+    return "." if separator == "," and len(bare) else None
 
 
 def _shows_its_mark(column: Column, separator: str) -> bool:

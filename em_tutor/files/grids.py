@@ -21,7 +21,7 @@ SAMPLE = 200  # lines that a form is judged by
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 NO_FIGURES = bytes.maketrans(b"0123456789.,;", b" " * 13)
 ALIGNED = "  "  # columns lined up by eye, with tabs or with two spaces and more
-SEPARATORS = "\t", ";", "|", ",", ALIGNED, " "
+SEPARATORS = "\t", ";", "|", ",", "，", " ", ALIGNED
 MARKDOWN = re.compile(r"^(```.*|[-=+|: \t]*(---|===|:-)[-=+|: \t]*)$", re.M)  # a fence or a rule
 SENTENCE = re.compile(r"( \S+){6}\.$")
 DAMAGE = BadZipFile, KeyError, OSError, SyntaxError, EOFError, zlib.error
@@ -46,11 +46,14 @@ def grid_of(content: Any, separator: str | None, decimal: str | None, sheet: str
         separator, text = separator or hint[1], text[hint.end() :]
     source = io.StringIO(re.sub(r'" +(?=[,;|\t\n]|$)', '"', text)).readlines()
     sample = [line for line in source[:SAMPLE] if not SENTENCE.search(line)] or source[:SAMPLE]
+    notes: list[str] = []
     if separator is None:
-        separator = _unless_inside_numbers(_separator(sample, SEPARATORS), sample, decimal)
+        separator = _unless_inside_numbers(_separator(sample, SEPARATORS), sample, decimal, notes)
     elif separator == " ":
-        separator = _separator(sample, [ALIGNED, " "]) or " "
-    return Grid(_cut(source, separator), separator, [])
+        if " " not in text:  # as it comes from a web page
+            source = [line.replace("\u00a0", " ") for line in source]
+        separator = _separator(sample, [" ", ALIGNED]) or " "
+    return Grid(_cut(source, separator), separator, notes)
 
 
 def check_size(size: int) -> None:
@@ -75,7 +78,7 @@ def _cut(source: Iterable[str], separator: str, strict: bool = True) -> Lines:
     if separator == ALIGNED:
         source, separator = (re.sub(r"\s*\t\s*|  +", "\t", line.strip()) for line in source), "\t"
     elif separator == " ":
-        source = map(str.strip, source)
+        source = (line.strip().removeprefix("# ") for line in source)  # as NumPy writes names
     elif not separator:
         source = ("NA" if line.strip() == '""' else line for line in source)
     reader = csv.reader(source, delimiter=separator or "\x1f", skipinitialspace=True, strict=strict)
@@ -107,30 +110,45 @@ def _alike(rows: list[list[str]], mark: str) -> float:
     if not data:  # words alone are weaker evidence, and between mere spaces none
         cut = sum(len(row) > 1 for row in rows)
         return cut / 3 if mark != " " and 2 * cut > len(rows) else 0
+    if mark == "," and all(re.fullmatch(r"\d+ +-?\d+", rows[i][1]) for i in data):
+        return 0  # 62,5 171,5
     ((width, lines),) = Counter(len(rows[i]) for i in data).most_common(1)
     first = next(i for i in data if len(rows[i]) == width)
     above = [row for i, row in enumerate(rows[:first]) if i not in data]
     return lines + sum(len(row) == width for row in above[-1:])
 
 
-def _unless_inside_numbers(mark: str, sample: list[str], decimal: str | None) -> str:
+def _unless_inside_numbers(
+    mark: str, sample: list[str], decimal: str | None, notes: list[str]
+) -> str:
     """Lines such as 3,6 and 62 171 are one number or two, and it takes the header to tell."""
     lines = [cells[0] for cells in _cut(sample, "", False).values()]
     single = [line for line in lines if is_number(line) or has_unit(line)]
-    numeric = [line for line in lines if re.match(r"[-+]?\d", line)]
-    if mark not in (",", " ") or len(single) <= 0.7 * len(numeric):
+    outside = mark in ("\t", ";", "|") and sum(mark in line for line in sample) > len(single)
+    if outside or len(single) <= 0.7 * sum(bool(re.match(r"[-+]?\d", line)) for line in lines):
         return mark
     header = lines[place - 1] if (place := lines.index(single[0])) else ""
-    if mark == "," and header.count(",") > header.count(", "):
+    inner = mark if mark in (",", "，") else "\u00a0" if "\u00a0" in header else " "
+    if inner in ",，" and header.count(inner) > header.count(", "):
         return mark
-    one_unit = has_unit(single[0]) and len({line.split()[-1] for line in single}) == 1
-    if one_unit or mark == decimal or any(mark not in line for line in [header or mark, *single]):
+    if has_unit(single[0]) and len({line.split()[-1] for line in single}) == 1:
         return ""
-    if header and mark != ",":
-        return mark
+    if mark == decimal or any(inner not in line for line in single):
+        return ""
+    if inner == " ":
+        numbered = all(line.startswith(f"{i} ") for i, line in enumerate(single, 1))
+        round_sums = all(line.endswith("00") or " 0" in line for line in single)
+        if mark == " " and header and not round_sums and (" " in header or numbered):
+            notes.append(f"Read {single[0]!r} as two numbers. For one, give the separator ';'.")
+            return mark
+        if re.fullmatch(r"\w+", header):
+            notes.append(f"Read {single[0]!r} as one number. For two, give the separator ' '.")
+            return ""
+    elif header and inner not in header:
+        return ""
     raise ValueError(
         f"{single[0]!r} could be one number or two, and no header tells which. Give the "
-        f"separator: {mark[0]!r} for two, or ';' for one."
+        f"separator: {inner.strip() or ' '!r} for two, or ';' for one."
     )
 
 

@@ -12,7 +12,8 @@ from em_tutor.files.cells import as_text, has_unit, is_missing, is_number, value
 from em_tutor.files.grids import SAMPLE, Grid
 from em_tutor.numerals import count
 
-MISTYPED = re.compile(r"[-+<>~]?\d.*|.* \d+[.,]?\d*|[-+]?inf(inity)?", re.I)  # a value, not a name
+# A value that is no number, and must not be taken for a name.
+MISTYPED = re.compile(r"[-+<>~]?\d.*|.* \d+[.,]?\d*|[-+]?inf(inity)?|absent|ill|dn[fs]", re.I)
 UNIT = re.compile(
     r"[(\[].*[)\]]|[cmkµn]?[mgsl]|min|h|%|°[CF]?|[-–—]|(unit|year|\w*gram|\w*met(re|er))s?", re.I
 )
@@ -81,24 +82,28 @@ class Outline:
             note("The header is one name short, so the first column names the rows.")
             names = ["", *names]
         self._check_widths(body, len(names))
+        marks = [re.findall(r"[,;](?=\S)", quoted(row)) for row in (names, lines[body[0]])]
+        if self.width == 1 and marks[0] and marks[0] == marks[1]:
+            raise ValueError(
+                f"Each line is one cell, such as {quoted(names)}. Split it into columns in a "
+                "spreadsheet, or remove the quotes round each line."
+            )
         if self.width == 1 and (gaps := body[-1] - body[0] + 1 - len(body)):
             note(f"Skipped {count(gaps, 'empty line')}. Write NA for a value that is missing.")
-        return names, body
+        return names + [""] * (max(len(lines[n]) for n in body) - len(names)), body
 
     def _top(self, header: bool | None) -> tuple[int, bool]:
         """The table's first line, and whether that is a header."""
-        least = max(self.width - 1, min(self.width, 2)) - (self.width == 2)
-        full = [n for n in self.opening if len(_filled(self.lines[n])) >= least]
-        data = [n for n in full if self._entries(n, True) and not self._entries(n, False)]
+        data = [n for n in self.opening if self._entries(n, True) and not self._entries(n, False)]
         if not data:  # among words, names are those that do not come again
             top = max(self.opening, key=lambda n: len(_filled(self.lines[n])))
             below = [self.lines[n] for n in self.opening if n > top]
             again = [any(r[j : j + 1] == [c] for r in below) for j, c in enumerate(self.lines[top])]
             return top, 2 * sum(again) <= len(again) if header is None else header
         first = next(filter(self._is_wide, data), data[0])
-        worded = [n for n in full if self._entries(n, False) and self._is_wide(n)]
+        worded = [n for n in self.opening if self._entries(n, False) and self._is_wide(n)]
         # A line such as "Year, 2026" is a title if the first line of names comes next under it.
-        if worded and full.index(worded[0]) == full.index(first) + 1 and first != data[-1]:
+        if worded and worded[0] == self._after(first) and first != data[-1]:
             labelled = len(_filled(self.lines[first])) > len(self._entries(first, True))
             if labelled and not self._entries(worded[0], True):
                 first = data[data.index(first) + 1]
@@ -116,14 +121,20 @@ class Outline:
         if header is None and in_doubt and not self._numbers_are_names(top):
             raise _data_or_names(top)
         if header is False and not in_doubt:
-            return self.numbers[self.numbers.index(top) + 1], False
+            return self._after(top), False
         return top, header is not False
+
+    def _after(self, n: int) -> int:
+        return next((m for m in self.numbers if m > n), n)
 
     def _is_wide(self, n: int) -> bool:
         """Whether it reaches across the table, and is no prose that was cut at its spaces."""
         row = self.lines[n]
         too_long = self.separator == " " and len(row) > self.width
-        return not too_long and (len(_filled(row)) > 1 or self.width == 1 or row[0] == "")
+        over_row_names = row[0] == "" or (
+            self.separator == " " and self.lines[self._after(n)][0] == "1"
+        )
+        return not too_long and (len(_filled(row)) > 1 or self.width == 1 or over_row_names)
 
     def _likeness_to_names(self, n: int) -> tuple[object, ...]:
         names, row = self._entries(n, False), self.lines[n]
@@ -138,17 +149,23 @@ class Outline:
         cells = self._entries(n, True)
         own = [value(cell, ".") for cell in cells]
         below = [value(c, ".") for m in self.opening if m > n for c in self._entries(m, True)]
-        beside = len(self.lines[n]) > len(cells) and self.lines[n][0] != cells[0]
+        beside = len(self.lines[n]) > len(cells) and self.lines[n][0] not in cells[:1]
         if not cells or not below or not all(a < b for a, b in pairwise(own)):
             return False
         if all(map(_is_year, cells)):
-            if beside and not any(1000 < v < 3000 for v in below):
+            low, high = (1000, 3000) if len(own) > 1 else (500, 10_000)
+            if beside and not any(low < v < high for v in below):
                 return True
-            doubt = len(own) > 1 and not all(1800 < v < 2200 for v in below)
-        else:  # 0, 1, 2 …, or whole numbers over fractions
-            counting = own == [own[0] + j for j in range(len(own))] and own[0] in (0, 1)
-            unlike = not any(v % 1 for v in own) and all(v % 1 for v in below[:20])
-            doubt = len(own) > 1 and (unlike or (counting and len(own) + beside > 2 + own[0]))
+            doubt = (len(own) > 1 or beside) and not all(1800 < v < 2200 for v in below)
+        else:  # such as days 0, 7 and 14, or whole numbers over fractions
+            steps = {b - a for a, b in pairwise(own)}
+            even = len(steps) == 1 and len(own) + beside + (own[0] == 0) > 3
+            apart = len(below) > 2 * len(own) and (own[-1] < min(below) or own[0] > max(below))
+            whole = not any(v % 1 for v in own) and all(v % 1 for v in below[:20])
+            from_zero = own[0] == 0 < min(below) and len(own) > 2
+            doubt = (len(own) > 1 or own == [0]) and (
+                even or whole or (beside and (apart or from_zero))
+            )
         if doubt:
             raise _data_or_names(n)
         return False
@@ -177,9 +194,11 @@ class Outline:
         rows = [self.lines[n] for n in body]
         if not self.separator or any(len(row) != width + 1 for row in rows):
             return False
+        first = [row[0] for row in rows]
         parted = self.separator == "," and all(row[-1].isdigit() for row in rows)
-        distinct = len({row[0] for row in rows}) == len(rows)
-        return distinct and any(row[-1] for row in rows) and not parted
+        naming = first[0] == "1" or not any(map(is_number, first))
+        distinct = len(set(first)) == len(rows) and any(row[-1] for row in rows)
+        return naming and distinct and not (parted and first[0] != "1")
 
     def _check_widths(self, body: list[int], width: int) -> None:
         spaced = self.separator.startswith(" ")  # then nothing shows which cell is left out

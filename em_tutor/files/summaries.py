@@ -5,101 +5,135 @@ from __future__ import annotations
 import re
 import warnings
 from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
 from em_tutor.files.grids import SAMPLE
 from em_tutor.frozen import Array
 
-TOTAL = re.compile(r"(\S+ )?((sub)?totals?|summe|[合总小]计)\b.{0,12}", re.I)
-OTHER = re.compile(r"(\S+ )?(sum|average|mean|median|sd|std|count|min|平均.?)\b.{0,12}", re.I)
-LAST_ROWS = 6  # where means and the like may be
+LAST_ROWS = 12  # where summaries of the whole table may be
 SELDOM = 1e-4
+SUM, MEAN = r"(?:sub)?totals?|sum|summe|[合总小]计", r"mean|average|avg|平均.?"
+STATISTICS: dict[str, Callable[[Array], Iterable[Array]]] = {  # of each column, by their labels
+    SUM: lambda x: [np.nansum(x, 0)],
+    MEAN: lambda x: [np.nanmean(x, 0)],
+    r"sd|std|stdev": lambda x: [np.nanstd(x, 0, ddof=ddof) for ddof in (0, 1)],
+    r"variance": lambda x: [np.nanvar(x, 0, ddof=ddof) for ddof in (0, 1)],
+    r"sem?": lambda x: [np.nanstd(x, 0, ddof=1) / np.sqrt(np.isfinite(x).sum(0))],
+    r"n|count": lambda x: [np.isfinite(x).sum(0)],
+    r"range|iqr": lambda x: np.subtract(*np.nanpercentile(x, [[100, 75], [0, 25]], 0)),
+    # Max may be the tallest boy, so he counts only under another summary.
+    r"min|minimum|q[13]|median|maximum": partial(np.nanpercentile, q=range(0, 101, 25), axis=0),
+}
+LABEL = re.compile(
+    rf"(?:\S+ (?=\S\S\S|[合总小]))?({'|'.join(STATISTICS)})(?:[ :.(].{{0,12}})?", re.I
+)
 
 
-def labelled(cells: Array) -> Array:
-    """Where a word such as Total is. An "average" that is repeated is somebody's rating."""
-    counts = Counter(cell for cell in cells if isinstance(cell, str))
-    labels = {c for c, n in counts.items() if TOTAL.fullmatch(c) or (n == 1 and OTHER.fullmatch(c))}
-    return np.array([cell in labels for cell in cells])
+def label_of(cell: object) -> str:
+    """The word for a summary, such as Total, if a cell has one."""
+    return match[1] if isinstance(cell, str) and (match := LABEL.fullmatch(cell)) else ""
 
 
-def summary_rows(values: Array, marked: Array) -> list[int]:
-    """A row is `marked` if it has a label such as Total, or lacks the number or name of the rest.
+def summary_rows(values: Array, labels: list[str], unnamed: Array) -> tuple[list[int], list[int]]:
+    """The rows that summarise others, and those that only may.
 
-    Any other must agree with the arithmetic too well for a coincidence.
+    `unnamed` rows lack the name or the number that the rest have.
     """
-    n, subtotals = len(values), _subtotals(values, marked)
-    foot: list[int] = []
-    for cut in range(max(n - LAST_ROWS, 2), n):
-        data = np.delete(values[:cut], [i for i in subtotals if i < cut], axis=0)
-        if cut in subtotals or marked[cut] or _is_beyond_chance(values[cut], data):
-            statistics = _statistics(data)
-            if all(i in subtotals or _agrees(values[i], statistics) for i in range(cut, n)):
-                foot = list(range(cut, n))
-                break
-    rest_of_it = values[1 : n - len(foot)]
-    head = n > 3 and _agrees(values[0], np.nansum(rest_of_it, axis=0)[None])
-    head = head and (marked[0] or _is_beyond_chance(values[0], rest_of_it))
-    return sorted({*([0] if head else []), *(i for i in subtotals if foot or marked[i]), *foot})
+    n, found = len(values), _subtotals(values, labels)
+    tail = range(max(n - LAST_ROWS, 2), n)
+    for i in (i for i in tail if i not in found):
+        data, row = np.delete(values[:i], [j for j in found if j < i], axis=0), values[i]
+        follows, bare = (
+            i - 1 in found and max(found) < i,
+            unnamed[i:].all() and _has_two_digits(row),
+        )
+        if (
+            _is_labelled_so(row, data, labels[i])
+            or _is_beyond_chance(row, data)
+            or (bare and _is(row, data, [SUM, MEAN], share=1))
+            or (follows and _is(row, data, STATISTICS, share=1))
+        ):
+            found.append(i)
+    rest = np.delete(values, [0, *found], axis=0)
+    on_top = _is(values[0], rest, [SUM]) and _is_beyond_chance(values[0], rest)
+    if on_top or _is_labelled_so(values[0], rest, labels[0]):
+        found.append(0)
+    # Real rows may come under a labelled summary only; and a label that does not hold wherever it
+    # stands, as with "average" for a rating, is no label.
+    hits, uses = Counter(labels[i] for i in found), Counter(labels)
+    closed = n - 1 in found or bool(labels[-1])
+    found = [i for i in found if (hits[labels[i]] == uses[labels[i]] if labels[i] else closed)]
+    under = [i for i in tail if found and i > max(found) >= tail.start]
+    lone = [i for i, label in enumerate(labels) if label and uses[label] == 1 and i in tail]
+    mean = _has_two_digits(values[-1]) and n > 3 and _is(values[-1], values[:-1], [SUM, MEAN])
+    return sorted(found), sorted({*under, *lone, *([n - 1] if mean else [])} - set(found))
 
 
-def _subtotals(values: Array, marked: Array) -> list[int]:
-    """The rows that sum those since the last such row."""
+def _subtotals(values: Array, labels: list[str]) -> list[int]:
+    """The rows that sum or average the group above them, which began under the last such row."""
     above = np.nancumsum(values, axis=0) - np.nan_to_num(values)
-    found, start = [], 0
-    for i, is_marked in enumerate(marked.tolist()):
-        if i > start and (is_marked or i < start + SAMPLE):
-            sums = above[i] - above[start]
-            near = (abs(sums - values[i]) <= abs(sums) / 20).any() and _agrees(
-                values[i], sums[None]
-            )
-            if near and (is_marked or _is_beyond_chance(values[i], values[start:i])):
-                found.append(i)
-                start = i + 1
+    found, start, group, uses = list[int](), 0, values[:0], Counter(labels)
+    for i, label in enumerate(labels):
+        group = values[start:i] if i > start else group
+        if label and (i < start + SAMPLE or uses[label] < SAMPLE):
+            summarises = _is_labelled_so(values[i], group, label)
+        elif start < i < start + SAMPLE:
+            near = abs(above[i] - above[start] - values[i]) < abs(values[i]) / 20
+            summarises = near.any() and _is_beyond_chance(values[i], group)
+        else:
+            continue
+        if summarises:
+            found.append(i)
+            start = i + 1
     return found
-
-
-def _statistics(data: Array) -> Array:
-    """Each column's sum and mean, and then whatever else a spreadsheet might work out."""
-    with warnings.catch_warnings(action="ignore"):  # about a column with no number
-        variances = [np.nanvar(data, axis=0, ddof=ddof) for ddof in (0, 1)]
-        order = np.nanpercentile(data, [0, 25, 50, 75, 100], axis=0)
-        sums = np.nansum(data, axis=0), np.nanmean(data, axis=0), np.isfinite(data).sum(axis=0)
-    return np.array([*sums, *variances, *np.sqrt(variances), *order])
 
 
 def _places(value: float) -> int:
     return len(np.format_float_positional(value, 9).partition(".")[2])
 
 
-def _agrees(row: Array, statistics: Array) -> bool:
-    """Whether half of its numbers or more are among the statistics, to the places written."""
-    numbers, statistics = row[np.isfinite(row)], statistics[:, np.isfinite(row)]
+def _has_two_digits(row: Array) -> bool:
+    return any(abs(value) >= 10 or _places(value) for value in row[np.isfinite(row)])
+
+
+def _matches(row: Array, data: Array, names: Iterable[str]) -> Array:
+    """For each statistic, which of the row's numbers equal it, to the places that are written."""
+    present = np.isfinite(row)
+    numbers, data = row[present], data[:, present]
+    if not (len(data) > 1 and len(numbers)):
+        return np.zeros((1, 1), bool)
+    with warnings.catch_warnings(action="ignore"):  # about a column with no number
+        statistics = np.array([each for name in names for each in STATISTICS[name](data)])
     rounding = np.minimum([0.501 / 10 ** _places(v) for v in numbers], 0.05 * abs(numbers))
-    equal = (abs(statistics - numbers) <= rounding + 1e-12 * abs(numbers)).any(axis=0)
-    return bool(equal.any() and 2 * equal.sum() >= len(numbers))
+    return abs(statistics - numbers) <= rounding + 1e-12 * abs(numbers)
+
+
+def _is(row: Array, data: Array, names: Iterable[str], share: float = 0.5) -> bool:
+    """Whether that share of its numbers are one of these statistics."""
+    return bool(_matches(row, data, names).mean(axis=1).max() >= share)
+
+
+def _is_labelled_so(row: Array, data: Array, label: str) -> bool:
+    """A Total may well have rates beside its sum, and so needs only the one."""
+    names = [name for name in STATISTICS if re.fullmatch(name, label, re.I)]
+    return bool(names) and _is(row, data, names, 1e-9 if names == [SUM] else 0.5)
 
 
 def _is_beyond_chance(row: Array, data: Array) -> bool:
     """It has a sum of three digits that dwarfs the data, or a mean with more decimals than they
     have, or so many means that a real row would seldom come as near."""
-    chance = 1.0
-    for value, column in zip(row, data.T, strict=True):
-        if len(column := column[np.isfinite(column)]) < 3 or not np.isfinite(value):
-            continue
-        own, unit = np.array([value]), 10.0 ** -_places(value)
-        dwarfs = abs(value) > 1.5 * abs(column).max() and abs(value) >= 100 * unit
-        if dwarfs and _agrees(own, np.array([[column.sum()]])):
+    sums, means = np.broadcast_to(_matches(row, data, [SUM, MEAN]), (2, np.isfinite(row).sum()))
+    if len(data) < 3 or not len(sums) or np.mean(sums | means) < 0.5:
+        return False
+    chance, present = 1.0, np.isfinite(row)
+    for value, column, summed, mean in zip(row[present], data.T[present], sums, means, strict=True):
+        column, unit = column[np.isfinite(column)], 10.0 ** -_places(value)
+        if summed and abs(value) > 1.5 * abs(column).max(initial=0) and abs(value) >= 100 * unit:
             return True
-        if _agrees(own, np.array([[column.mean()]])):
+        if mean:
             finer = unit < 1 and (column.round(_places(value) - 1) == column).all()
             chance *= 0 if finer else unit / max(2.5 * column.std(), unit)
     return chance < SELDOM
-
-
-def may_be_a_summary(row: Array, data: Array) -> bool:
-    """Whether it has the sums or the means, in two digits or more, if only by chance."""
-    telling = len(data) > 2 and any(abs(v) >= 10 or _places(v) for v in row[np.isfinite(row)])
-    sums = np.nansum(data, axis=0)
-    return telling and _agrees(row, np.array([sums, sums / np.isfinite(data).sum(axis=0)]))

@@ -9,12 +9,14 @@ import numpy as np
 from em_tutor.files.cells import BLANKS, Column, as_text, decimal_mark
 from em_tutor.files.grids import MOST_BYTES, Grid, check_size, grid_of
 from em_tutor.files.outline import Outline, quoted
-from em_tutor.files.summaries import LAST_ROWS, labelled, may_be_a_summary, summary_rows
+from em_tutor.files.summaries import label_of, summary_rows
 from em_tutor.files.writing import as_path, protect
 from em_tutor.frozen import Array
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+MOST_NOTES = 6  # of one kind
 
 
 def read_table(
@@ -49,7 +51,8 @@ def read_both(
     if not grid.lines:
         raise ValueError("The table is empty. Save the sheet that has the data, and try again.")
     names, body = Outline(grid).split(header)
-    typed = _named(DataFrame([grid.lines[n] for n in body], body, dtype=object), names)
+    rows = [(grid.lines[n] + [""] * len(names))[: len(names)] for n in body]
+    typed = _named(DataFrame(rows, body, dtype=object), names)
     columns = _columns(typed)
     if summaries := _summaries(typed.index.to_numpy(), columns, grid, decimal):
         columns = _columns(typed := typed.drop(summaries))
@@ -80,8 +83,6 @@ def content_of(source: Any) -> bytes | str:
 
 def _named(cells: DataFrame, names: list[str]) -> DataFrame:
     """Each column under a name of its own, less those with neither a name nor a cell."""
-    cells = cells.reindex(columns=range(len(names))).astype(object)
-    cells = cells.where(cells.notna(), "")
     cells = cells[[j for j, name in enumerate(names) if name or (cells[j] != "").any()]]
     taken: list[str] = []
     for number, j in enumerate(cells, 1):
@@ -99,20 +100,21 @@ def _columns(typed: DataFrame) -> list[Column]:
 def _summaries(lines: Array, columns: list[Column], grid: Grid, decimal: str | None) -> list[int]:
     """The lines that summarise the others, each with a note."""
     values = np.column_stack([c.readings[decimal or c.mark or "."] for c in columns])
-    words = (c.cells for c in columns if c.words(c.mark or ".").any())
-    labels = np.any([np.zeros(len(lines), bool), *map(labelled, words)], axis=0)
+    labels = [""] * len(lines)
+    for column in (c for c in columns if c.words(c.mark or ".").any()):
+        known = {cell: label_of(cell) for cell in set(column.cells)}
+        labels = [label or known[cell] for label, cell in zip(labels, column.cells, strict=True)]
     # The first column tells the rows apart if it counts up, or if it is of names.
     unnamed, numbers = np.zeros(len(lines), bool), values[np.isfinite(values[:, 0]), 0]
     if len(columns) > 1 and (np.diff(numbers) == 1).all():
         unnamed = np.isnan(values[:, 0]) if len(numbers) else columns[0].missing
         values = values[:, 1:]
-    rows = summary_rows(values, labels | (unnamed & (unnamed.sum() <= LAST_ROWS)))
-    if len(rows) > LAST_ROWS:
+    rows, doubtful = summary_rows(values, labels, unnamed & (2 * unnamed.sum() <= len(lines)))
+    if len(rows) > MOST_NOTES:
         grid.notes.append(f"Skipped {len(rows):,} summary rows. The last few are listed.")
-    for n in lines[rows][-LAST_ROWS:]:
+    for n in lines[rows][-MOST_NOTES:]:
         grid.notes.append(f"Skipped line {n}, which summarises others: {quoted(grid.lines[n])}.")
-    labels[-1] |= may_be_a_summary(values[-1], values[:-1])
-    for n in np.setdiff1d(lines[labels], lines[rows])[-LAST_ROWS:]:
+    for n in lines[doubtful][-MOST_NOTES:]:
         grid.notes.append(f"Kept line {n}: {quoted(grid.lines[n])}. If it is a summary, delete it.")
     return lines[rows].tolist()
 

@@ -14,7 +14,7 @@ KINDS = {  # by how a file begins
     ".json": rb'\{"format": "em-tutor trace"',
     ".ipynb": rb'\{\s*"(cells|metadata|nbformat)"',
     ".csv": rb'(?:[^"\n]|"[^"]*")*' + LIKELIEST.encode() + rb"\r?\n",
-    ".html": rb"(?i)\s*<(!doctype html|html)",
+    ".html": rb"(?s)<!doctype html>\s+<html lang=.{0,400}<title>EM\b",
     ".svg": rb"(<\?xml[^>]*>\s*)?<(svg|!DOCTYPE svg)",
     ".png": rb"\x89PNG",
     ".gif": rb"GIF8",

@@ -185,6 +185,10 @@ class Model(Parameters):
     # From what users pass to what the E-step reads.
 
     def read(self, data: Any) -> Data:
+        if isinstance(data, list) and data and all(hasattr(row, "to_frame") for row in data):
+            from pandas import DataFrame
+
+            data = DataFrame(data)  # rows that were taken from one still have their columns' names
         data = self._with_own_covariates(self._with_own_columns(Data.of(data)))
         if data.lengths is not None:
             odd = int((data.lengths != data.lengths[0]).argmax())

@@ -29,14 +29,14 @@ def _fit(options: argparse.Namespace) -> None:
     table, typed = read_both(options.file, **reading)
     _check_outputs(options)
     notes = list(table.attrs["notes"])
-    columns, passed_over = analysis.preselected(table)
     tosses = analysis.tosses_in(table, options.tosses or "")
     frequencies = options.frequencies and analysis.column_named(table, options.frequencies)
     if options.columns:
         whole = [options.columns] if options.columns in table else options.columns.split(",")
         columns = list(dict.fromkeys(analysis.column_named(table, name) for name in whole))
     else:
-        columns = [name for name in columns if name not in (tosses, frequencies)]
+        others = [name for name in table if name not in (tosses, frequencies)]
+        columns, passed_over = analysis.preselected(table[others])
         notes += [f"Not used: {reason}." for reason in passed_over]
         if not columns:
             raise ValueError(
@@ -91,6 +91,8 @@ def _check_outputs(options: argparse.Namespace) -> None:
             raise ValueError(f"There is no folder {path.parent}. Make it, or choose another.")
         check_replaceable(path, kind)
         taken.append(name)
+    if options.save and options.save.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        raise ValueError(f"--save is {options.save}, but a trace is no table. End it in .json.")
 
 
 def _parser() -> Parser:

@@ -113,3 +113,20 @@ def test_redirected_output_keeps_its_signs(code_page, tmp_path):
         env=os.environ | {"PYTHONIOENCODING": code_page},
     ).decode()
     assert "mean of Δ−" in printed and "ℓ = −" in printed
+
+
+@pytest.mark.parametrize(
+    "text, chosen",
+    [
+        ('"","len"\n"3",60.5\n"17",59.5\n"25",62\n"48",60\n"52",57\n"77",61\n"90",63', ["len"]),
+        ("who,Body mass index\na,21\nb,25\nc,22\nd,30\ne,28\nf,26\ng,19", ["Body mass index"]),
+    ],
+)
+def test_rs_row_names_are_not_suggested_and_an_index_that_is_measured_is(text, chosen):
+    assert analysis.preselected(em.read_table(io.StringIO(text)))[0] == chosen
+
+
+def test_the_values_of_a_frequency_table_are_no_row_numbers(tmp_path, capsys):
+    (path := tmp_path / "t.csv").write_text("heads,n\n0,10\n1,3\n2,4\n3,8\n4,20\n")
+    assert cli.main(["fit", str(path), "--frequencies", "n", "--tosses", "4", "-k", "1"]) == 0
+    assert f"{(3 + 8 + 24 + 80) / 180:.6f}" in capsys.readouterr().out

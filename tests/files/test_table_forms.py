@@ -107,6 +107,14 @@ def test_a_course_file_has_its_two_columns(text):
         ("age sex / 23 m / 25 f", {"age": [23, 25], "sex": ["m", "f"]}),
         ("h / 170 / absent / 171 / 165", {"h": ["170", "absent", "171", "165"]}),
         ("Course,Stats / x,y / 1,2 / 5,4", {"x": [1, 5], "y": [2, 4]}),
+        ("score / absent / 61 / 75", {"score": ["absent", "61", "75"]}),
+        ("身高，体重 / 170，60 / 165，55", {"身高": [170, 165], "体重": [60, 55]}),
+        ('"x" / "1" 150 / "2" 162', {"column 1": [1, 2], "x": [150, 162]}),
+        ("  x waiting / 1     3.6      79 / 2     1.8      54", {"column 1": [1, 2], "x": [3.6, 1.8], "waiting": [79, 54]}),
+        ("# x y / 1.5 2 / 3.5 7", {"x": [1.5, 3.5], "y": [2, 7]}),
+        ("h,w,, / 161,55,Mean,166.5 / 172,70,SD,7.8", {"h": [161, 172], "w": [55, 70], "column 3": ["Mean", "SD"], "column 4": [166.5, 7.8]}),
+        ("x,y / 1,#NULL! / 2,5", {"x": [1, 2], "y": [None, 5]}),
+        ("62,5 171,5 / 80,1 185,2", {"column 1": [62.5, 80.1], "column 2": [171.5, 185.2]}),
         ("y / yes / no / yes", {"y": [1, 0, 1]}),
     ],
 )  # fmt: skip
@@ -125,6 +133,15 @@ def test_a_table_is_read_as_it_was_meant(text, expected):
         (",0,1 / 0,1.5,2.5 / 1,3.5,4.5", "is a header", {"header": True}, (2, 3)),
         ("ill,5 / 3,4 / 6,7 / 8,2", "is a header", {"header": False}, (4, 2)),
         ("options\theight_m / 1\t1.625 / 1,3\t1.616", "Give the decimal mark", {"decimal": "."}, (2, 2)),
+        ("Salaire annuel / 32 500 / 41 200", "Give the separator", {"separator": ";"}, (2, 1)),
+        ("Heights, class 7 / 161 / 172", "is a header", {"header": True}, (2, 1)),
+        ("0 / 1.5 / 2.5 / 3.1", "is a header", {"header": True}, (3, 1)),
+        ("Subject,0,30,60,120 / A,90,140,130,100 / B,85,150,120,95", "is a header", {"header": True}, (2, 5)),
+        ("Data: / 62 171 / 80 185", "Give the separator", {"separator": " "}, (2, 2)),
+        ("weight\u00a0height / 62\u00a0171 / 80\u00a0185", "Give the separator", {"separator": " "}, (2, 2)),
+        ("Rat,0,7,14 / A,210,240,275 / B,205,238,268", "is a header", {"header": True}, (2, 4)),
+        ("Ann,2050 / Bo,3400 / Cy,3100", "is a header", {"header": False}, (3, 2)),
+        ("name,Preis / a,1.200 € / b,950 €", "Give the decimal mark", {"decimal": ","}, (2, 2)),
         ('a,b / "2,25",1.200 / "1,5",3.400', "Give the decimal mark", {"decimal": ","}, (2, 2)),
         ("version;height / 1.2;1,625 / 1.3;1,616", "Give the decimal mark", {"decimal": ","}, (2, 2)),
     ],
@@ -140,6 +157,11 @@ def test_two_plausible_readings_are_refused_until_an_option_chooses(text, messag
     [
         ("a\tb\tc / 1\t\t2\t3 / 4\t\t6 / 7\t8\t9", r"Line 2 has 4 cells.*doubled '\\t'"),
         ("a b c / 1 2 3 / 4 6 / 7 8 9", "Line 3 has 2 cells.*left out"),
+        (
+            "height,weight / 161,55,F / 172,70,M",
+            "Line 2 has 3 cells.*name or value that is left out",
+        ),
+        ('"height,weight" / "171,62" / "185,80"', "Each line is one cell"),
         ("name,score / Ann,1,5 / Bo,2,5", "Line 2 has 3 cells.*no quotes"),
     ],
 )
@@ -174,6 +196,11 @@ def test_a_summary_row_is_left_out_with_a_note(below):
         ("x / 161 / 172 / 185 / 172.67", [161, 172, 185]),
         ("who;x;y / A;161,2;55,1 / B;172,5;80,3 / C;185,1;71,4 / Snitt;172,9;68,9", [161.2, 172.5, 185.1]),
         ("who;x / A;900 / B;1.200 / C;1.250,5 / Gesamt;3.350,5", [900, 1200, 1250.5]),
+        ("who,x / A,161 / B,172 / C,185 / D,158 / n,4 / Mean,169 / SD,12.25 / SEM,6.12 / Range,27", [161, 172, 185, 158]),
+        ("who,x / A,61 / A,72 / A,70 / Mean,67.67 / B,55 / B,80 / B,77 / Mean,70.67", [61, 72, 70, 55, 80, 77]),
+        ("who,x,rate,pay / N,100,3.1,40 / S,900,5.2,31 / E,250,4.4,55 / Total,1250,4.9,36.5", [100, 900, 250]),
+        ("who,x / Mean,172.7 / A,161 / B,172 / C,185", [161, 172, 185]),
+        ("who,x / A,61 / A,72 / A Average,66.5 / B,55 / B,80 / B Average,67.5 / Grand Average,67", [61, 72, 55, 80]),
         ("who,x / Total,518 / A,161 / B,172 / C,185", [161, 172, 185]),
         ("who,x / A,1 / B,2 / Subtotal,3 / C,4 / D,7 / Subtotal,11 / Total,14", [1, 2, 4, 7]),
         ("who,x / A,61 / B,72 / C,85 / Yht,218 / D,64 / E,70 / F,77 / Yht,211 / Kaikki,429", [61, 72, 85, 64, 70, 77]),
@@ -187,6 +214,8 @@ def test_arithmetic_finds_summaries_above_between_and_below(text, kept):
     "text",
     [
         "x / 1 / 2 / 3",
+        "name,q1,q2 / Ann,3,1 / Bo,5,2 / Cy,4,4 / ,4,2 / Di,2,3 / Ed,1,5",
+        "Class,Score / A,61 / ,72 / ,70 / B,55 / ,80 / ,80",
         "x / 1 / 2 / 3 / 6",
         "x / 1 / 2 / 3 / 4 / 10",
         "x / 100 / 200 / 300",
@@ -208,6 +237,46 @@ def test_a_real_row_is_not_dropped_on_a_coincidence(text):
 
 def test_a_row_that_may_be_a_summary_is_kept_with_a_note():
     assert "Kept line 5" in notes(read("name,x / A,160 / B,171 / C,179 / D,170"))
+
+
+def test_a_blank_name_costs_no_row():
+    generator, lost = np.random.default_rng(0), 0
+    for _ in range(200):
+        shape, top = (generator.integers(5, 20), generator.integers(1, 5)), generator.choice([2, 6])
+        table = pd.DataFrame(generator.integers(0, top, shape)).add_prefix("q")
+        table.insert(0, "name", [f"P{i}" for i in range(len(table))])
+        table.loc[len(table) - generator.integers(1, 5), "name"] = ""
+        lost += len(table) - len(read(table.to_csv(index=False)))
+    assert lost == 0
+
+
+def test_any_jumble_of_cells_is_read_or_refused():
+    cells = [
+        "",
+        "1",
+        "2",
+        "17",
+        "1.5",
+        "1,234",
+        "2020",
+        "a",
+        "b c",
+        "Total",
+        "-",
+        "cm",
+        "x:",
+        "5%",
+        "3 m",
+    ]
+    pick, outcomes = random.Random(0), set()
+    for _ in range(1500):
+        rows = [pick.choices(cells, k=pick.randint(1, 3)) for _ in range(pick.randint(1, 5))]
+        text = " / ".join(map(pick.choice(",;\t ").join, rows))
+        try:
+            outcomes.add(read(text, header=pick.choice([None, None, True, False])).size > 0)
+        except ValueError as error:
+            outcomes.add(str(error)[0].isupper() or str(error)[0] == "'")  # ours, not a library's
+    assert outcomes == {True}
 
 
 def test_small_random_tables_keep_every_row():

@@ -89,3 +89,10 @@ def test_a_table_that_was_read_is_not_exported_over():
     em.read_table("run.csv")
     with pytest.raises(ValueError, match="was read as input"):
         em.export(threes(), "~/run.csv")
+
+
+def test_somebody_elses_web_page_is_not_replaced(tmp_path):
+    (page := tmp_path / "mine.html").write_text("<!DOCTYPE html><html>mine</html>")
+    with pytest.raises(ValueError, match="holds something else"):
+        em.export(em.fit(em.ThreeCoins(0.5, 0.6, 0.3), [1, 0], iterations=0), page)
+    assert "mine" in page.read_text()

@@ -167,3 +167,10 @@ def test_words_are_matched_exactly(counted):
         model.log_likelihood(bag("polish", "law"))
     with pytest.raises(ValueError, match="lack 'law'"):
         model.log_likelihood(bag("Polish"))
+
+
+def test_rows_taken_from_a_table_keep_their_names():
+    table = em.datasets.old_faithful()
+    model, swapped = em.GaussianMixture.guess(table), table[["waiting", "eruptions"]]
+    rows = [swapped.iloc[0], swapped.iloc[1]]
+    assert model.responsibilities(rows).tolist() == model.responsibilities(table[:2]).tolist()
