@@ -22,7 +22,8 @@ KEEP_IT = "start it elsewhere", "keep it alive with Smoothing(alpha, weights=1)"
 def failure(climb: Climb, data: Data) -> Verdict | None:
     verdict = _collapsed(climb, data)
     if isinstance(climb.start, Mixture):
-        verdict = _unbounded(climb) or _undefined_on_the_boundary(climb) or _undone_by_hold(climb)
+        verdict = _unbounded(climb) or _singular(climb)
+        verdict = verdict or _undefined_on_the_boundary(climb) or _undone_by_hold(climb)
     if climb.error and not verdict:
         raise climb.error
     return verdict or _fell(climb) or _empty(climb)
@@ -72,6 +73,22 @@ def _unbounded(climb: Climb) -> Verdict | None:
             component,
         )
     return None
+
+
+def _singular(climb: Climb) -> Verdict | None:
+    """SciPy refuses a covariance while it is still some way from singular."""
+    totals, component = climb.last.expected.totals, int(climb.last.expected.totals.argmin())
+    few = totals[component] < 2 * (climb.rows.width + 1)
+    if not (isinstance(climb.error, np.linalg.LinAlgError) and few) or climb.fell_at:
+        return None
+    return Verdict(
+        "collapsed",
+        f"{name_of(climb, component)} is collapsing onto about "
+        f"{count(round(totals[component]), 'row')}: M-step {len(climb.models)} gave a singular "
+        "matrix, which is no fit at all. Try another start or fewer components, or build a prior "
+        "into m_step.",
+        component,
+    )
 
 
 def _undefined_on_the_boundary(climb: Climb) -> Verdict | None:

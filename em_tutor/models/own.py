@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -19,6 +20,8 @@ from em_tutor.models.rows import Rows
 from em_tutor.models.weights import Weights
 from em_tutor.numerals import as_typed, count, listing
 
+# How a family refuses parameters. In a stack of starts, that makes only the one of them NaN.
+REFUSALS = ValueError, ArithmeticError
 Blocks = list[tuple[Array, Array]]  # x (d × n) and the counted responsibilities (… × K × n)
 
 
@@ -201,7 +204,11 @@ class Own(Emission):
 
     def log_density(self, rows: Rows) -> Array:
         if self.values[0].ndim > self.rank:
-            return np.array([member.log_density(rows) for member in self._each()])
+            table = np.full((*self.values[0].shape[:2], len(rows)), np.nan)
+            for i, member in enumerate(self._each()):
+                with suppress(*REFUSALS):
+                    table[i] = member.log_density(rows)
+            return table
         # SciPy drops the axis of a single row, so a row on its own is given twice.
         x = rows.x if len(rows) > 1 else np.repeat(rows.x, 2, axis=1)
         found = np.array(self._model.log_density(_as_given(x)), float)
@@ -221,9 +228,13 @@ class Own(Emission):
     def maximise(self, statistics: Blocks, held: Container[str]) -> Own:
         x, counted = (np.concatenate(part, axis=-1) for part in zip(*statistics, strict=True))
         if self.values[0].ndim > self.rank:
-            pairs = zip(self._each(), counted, strict=True)
-            members = [member.maximise([(x, own)], held).values for member, own in pairs]
-            return Own(self.family, tuple(map(np.array, zip(*members, strict=True))), self.rank)
+            values = tuple(np.full(array.shape, np.nan) for array in self.values)
+            for i, member in enumerate(self._each()):
+                with suppress(*REFUSALS):
+                    fitted = member.maximise([(x, counted[i])], held)
+                    for array, value in zip(values, fitted.values, strict=True):
+                        array[i] = value
+            return Own(self.family, values, self.rank)
         new = _new_values(self._model, x, counted)
         for name, old in self.arrays.items():
             if new[name].shape != old.shape:

@@ -53,6 +53,8 @@ class Typed:
 def read(text: str) -> Typed:
     """0.36, 0,36, 36%, 4/11 or 0.2/(0.2+0.35)."""
     plain = text.replace("²", "^2").replace("³", "^3")
+    if "÷" in plain or " / " in plain:  # in 1/54 ÷ 1/6, each tight fraction is one number
+        plain = re.sub(r"(?<![\d./^])(\d+/\d+)(?![\d./^])", r"(\1)", plain)
     plain = unicodedata.normalize("NFKC", plain).lower().translate(SPELLINGS)
     plain = re.split("[=≈~]", plain)[-1].strip()
     for written, meant in HABITS:

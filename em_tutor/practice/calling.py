@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from typing import Any
 
@@ -40,11 +40,15 @@ class Call:
     by_name: bool  # an argument whose name says what it is gets that, wherever it stands
     whole: bool  # x holds integers, which can index
     lists: bool
+    backwards: bool = False  # an M-step that takes γ first
 
     @classmethod
     def each_way(cls, task: Task, step: str, function: Callable[..., Any]) -> list[Call]:
         ways = product([False, True], [True, False], [False, True] if task.counts else [False])
-        return [cls(task, step, function, by_name, whole, lists) for lists, by_name, whole in ways]
+        calls = [cls(task, step, function, by_name, whole, lists) for lists, by_name, whole in ways]
+        if step == "M":
+            calls += [replace(call, backwards=True) for call in calls if not call.by_name]
+        return calls
 
     def __call__(self, case: Case) -> Array:
         return self.attempt(case)[0]
@@ -70,6 +74,7 @@ class Call:
     def _arguments(self, case: Case) -> dict[str, Any]:
         given = self.task.arguments(self.step, case)
         given["x"] = given["x"].astype(int if self.whole else float)
+        given = dict(reversed(given.items())) if self.backwards else given
         return {n: np.asarray(v).tolist() for n, v in given.items()} if self.lists else given
 
     def _bound(self, given: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:

@@ -65,8 +65,12 @@ def _best(calls: list[Call]) -> Trial:
                 trials.append(Trial(call))
     if trials[-1].settled:
         return trials[-1]
-    # With lists, + and * mean other things, so merely to run on them shows nothing.
-    return max(trials, key=lambda t: (t.ran and bool(t.slips), t.ran and not t.call.lists))
+    # With lists, or with its arguments swapped, merely to run shows nothing.
+    return max(trials, key=lambda t: (t.ran and bool(t.slips), t.ran and _is_usual(t.call)))
+
+
+def _is_usual(call: Call) -> bool:
+    return not (call.lists or call.backwards)
 
 
 class Outcome(NamedTuple):

@@ -81,17 +81,17 @@ class Sitting:
                     f"you {names}, so check your working. {mends}"
                 )
             return self._accept(typed, remark)
+        miss = abs(typed.value - truth)
+        if typed.figures == 1 and miss <= typed.precision:
+            return Feedback("note", "", "Give at least two significant figures, or a fraction.")
         if slips := slips or _fitting(typed, question.rounded_slips(self.own)):
             self.slips += slips
             names, mends = _named(slips)
             return Feedback(
                 "wrong", "Not yet.", f"That is what you would get if you {names}. {mends}"
             )
-        miss = abs(typed.value - truth)
         if Typed(typed.value / 100, typed.precision / 100, typed.figures).fits(truth):
             return Feedback("note", "", "If that is a percentage, add the % sign.")
-        if typed.figures == 1 and miss <= typed.precision:
-            return Feedback("note", "", "Give at least two significant figures, or a fraction.")
         if typed.figures > 1 and typed.fits_any(reach.too_coarse):
             advice = "Rounding too early can give that. Keep at least three figures on the way."
             return Feedback("note", "Too rough.", advice)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -88,9 +89,7 @@ class Explorer(TablePicker):
         self.frequencies.options = [("none", ""), *((name, name) for name in numeric)]
         self.columns.value, self.frequencies.value = [heads] if heads else chosen, frequencies
         self.tosses.value, self.drop.value = str(tosses), False
-        self._suggest()
-        if reasons and not heads:
-            self.passed_over.say(f"{'; '.join(reasons[:6])}.", lead="Not chosen:")
+        self._suggest([] if heads else reasons)
 
     def _withdraw_results(self) -> None:
         """They belong to other choices than those now on show."""
@@ -105,10 +104,11 @@ class Explorer(TablePicker):
         frequencies = self.frequencies.value or None
         return Analysis(self.table, self.columns.value, tosses, frequencies, drop_missing=True)
 
-    def _suggest(self) -> None:
+    def _suggest(self, reasons: Sequence[str] = ()) -> None:
+        """`reasons` are why some columns were not chosen for the learner."""
         self._withdraw_results()
         self.advice.say()
-        self.passed_over.say()
+        self.passed_over.say(f"Not chosen: {'; '.join(reasons[:6])}." if reasons else "")
         plan = self._analysis()
         missing = int(plan.incomplete.sum())
         self.drop.description = f"Leave out the {count(missing, 'row')} with missing values"
@@ -144,7 +144,7 @@ class Explorer(TablePicker):
         if not (trace := self.trace or self.suggestion):
             return None
         film = RunFilm(narrator_for(trace))
-        return film.frame(film.last)
+        return film.frame(film.last if self.trace else 0)
 
     def summary(self) -> list[str]:
         if self.table is None:

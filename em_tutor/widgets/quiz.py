@@ -46,6 +46,7 @@ class Quiz(Screen):
         self._set_controls()
         controls = row(self.answer, self.check, *self.directions, self.hint, self.onward)
         controls.add_class("em-once")
+        self.add_class("em-quiz")
         self.lay_out(self.player, self.prompt, controls, self.feedback, self.wiring.message)
 
     def summary(self) -> list[str]:

@@ -17,6 +17,8 @@ function nameSliders(screen) {
   }
 }
 
+const isAnswer = (node) => node.matches?.(".em-message[role=alert], .em-quiz .em-message");
+
 function watch(screen, notice, model, signal) {
   let [pinged, since, unreachable] = [0, Infinity, false];
 
@@ -74,6 +76,13 @@ function watch(screen, notice, model, signal) {
   screen.addEventListener("click", clicked, options);
   screen.addEventListener("wheel", scrolled, { ...options, passive: true });
   for (const type of ["change", "keyup"]) screen.addEventListener(type, ping, options);
+  // An answer to what the learner has just done must not land below the fold.
+  const messages = new MutationObserver((changes) => {
+    const said = changes.flatMap(({ addedNodes }) => [...addedNodes]).findLast(isAnswer);
+    if (screen.contains(document.activeElement)) said?.scrollIntoView({ block: "nearest" });
+  });
+  messages.observe(screen, { childList: true, subtree: true });
+  signal.addEventListener("abort", () => messages.disconnect());
   model.on("msg:custom", () => ((since = Infinity), update()));
   if (!screen.closest(".jp-OutputArea")) send({ elsewhere: true });
   update();

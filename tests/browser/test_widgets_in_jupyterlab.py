@@ -113,13 +113,14 @@ def test_a_widget_takes_its_own_keys_and_no_others(lab):
 
 
 def test_the_quiz_judges_on_enter_and_keeps_its_feedback_through_a_double_click(lab):
-    with lab.notebook(SET_UP, "em.quiz(trace)", size=(1280, 1000)) as page:
+    with lab.notebook(SET_UP, "em.quiz(trace)") as page:
         quiz, answer = page.locator(".em-screen"), page.get_by_label("Your answer")
         answer.fill("8/9")
         page.locator(".em-picture").click()
         answer.click()
+        answer.evaluate("box => box.scrollIntoView({block: 'end'})")
         page.keyboard.press("Enter")
-        expect(quiz).to_contain_text("the other component's γ")
+        expect(quiz.get_by_text("the other component's γ")).to_be_in_viewport(ratio=0.9)
         answer.fill("1/9")
         button(quiz, "Check").hover()
         for clicks in 1, 2:  # the kernel is quicker than the hand

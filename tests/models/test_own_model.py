@@ -8,6 +8,7 @@ from scipy import stats
 from sklearn import mixture
 
 import em_tutor as em
+from em_tutor.engine.basins import basins
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.practice.questions import questions
 from em_tutor.practice.sitting import Sitting
@@ -231,3 +232,25 @@ def test_a_count_that_cannot_be_right_is_refused(counts, message):
     family = exponentials("scales", parameter_counts=lambda self: counts)
     with pytest.raises(ValueError, match=message):
         family([0.5, 0.5], [1, 3]).free_parameters()
+
+
+class OnSciPy(em.Mixture):
+    means: np.ndarray
+    spreads: np.ndarray
+
+    def log_density(self, x):
+        parts = map(stats.multivariate_normal, self.means, self.spreads)
+        return np.column_stack([part.logpdf(x) for part in parts])
+
+    def m_step(self, x, gamma):
+        spreads = [np.cov(x.T, aweights=weights, ddof=0) for weights in gamma.T]
+        return {"means": gamma.T @ x / gamma.sum(axis=0)[:, None], "spreads": spreads}
+
+
+def test_a_start_that_scipy_refuses_does_not_end_the_others():
+    table = em.datasets.old_faithful()[:40]
+    found = em.restarts(OnSciPy, table, k=4)
+    assert {"collapsed", "converged"} <= {run.verdict.kind for run in found.runs}
+    far = OnSciPy([0.5, 0.5], [[2, 55], [4, 80]], [np.diag([0.1, 30])] * 2)
+    starts = far.setting({far.slot("means", (0, 0)): np.linspace(2, 900, 6)})
+    assert [e.kind for e in basins(starts, em.Data(table)).endings] == ["converged", "empty"]

@@ -154,3 +154,10 @@ def test_the_learners_own_run_can_be_replayed_beside_the_true_one():
     assert "Iteration 1 broke down" in invalid.verdict.message
     with pytest.raises(ValueError, match="cannot make a run yet"):
         em.check(em.ThreeCoins, e_step=lambda *given: None).runs()
+
+
+def test_an_m_step_may_take_gamma_first_under_any_names():
+    def m_step(mu, y):
+        return mu.mean(), mu @ y / mu.sum(), (1 - mu) @ y / (1 - mu).sum()
+
+    assert em.check(em.ThreeCoins, m_step=m_step).passed

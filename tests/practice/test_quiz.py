@@ -123,3 +123,8 @@ def test_any_run_can_be_quizzed_and_its_own_numbers_are_right(name):
         )
         sitting.advance()
     assert sitting.review()[0].title == "Nothing to review"
+
+
+def test_honest_answers_are_not_called_slips():
+    assert "Right." in reply(em.quiz(threes()), "1/54 ÷ 1/6")
+    assert "two significant figures" in reply(skip_to(em.quiz(threes()), "make π"), ".6")
