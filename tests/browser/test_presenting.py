@@ -19,6 +19,11 @@ OUT_OF_VIEW = """() => {
 }"""
 SIZE = "part => parseFloat(getComputedStyle(part).fontSize)"
 SET_UP = "import sys; sys.path.append({!r}); import em_tutor as em; from tests.examples import RUNS"
+KINDS = [  # each model, each variant, and the longest workings
+    "five tosses", "hard", "collapse", "penguins", "eight bells", "digits", "gated coins",
+    "gated bells", "markov blocks", "hidden symbols", "hidden bells", "seven topics", "l2",
+    "smoothed and damped bells", "online bells", "online topics", "variational",
+]  # fmt: skip
 
 
 def present(page):
@@ -38,14 +43,14 @@ def assert_results_in_view(page, name, last):
 
 
 def test_every_model_shows_each_result_in_the_notebook_and_in_full_screen(lab, pytestconfig):
-    cell = f"{SET_UP.format(str(pytestconfig.rootpath))}\nnames = iter(RUNS)"
+    cell = f"{SET_UP.format(str(pytestconfig.rootpath))}\nnames = iter({KINDS})"
     with lab.notebook(cell, "em.replay(RUNS[next(names)]())") as page:
-        for number, (name, run) in enumerate(RUNS.items()):
+        for number, name in enumerate(KINDS):
             if number:
                 page.locator(".em-player").evaluate("player => player.remove()")
                 page.evaluate("jupyterapp.shell.currentWidget.content.activeCellIndex = 1")
                 command(page, "notebook:run-cell")
-            last = em.replay(run()).film.last
+            last = em.replay(RUNS[name]()).film.last
             at(page, 0)
             page.locator(".em-frame").evaluate("frame => frame.scrollIntoView({block: 'center'})")
             page.locator(".em-picture").click()
