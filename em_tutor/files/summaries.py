@@ -6,7 +6,6 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import partial
 
 import numpy as np
 
@@ -24,8 +23,10 @@ STATISTICS: dict[str, Callable[[Array], Iterable[Array]]] = {  # of each column,
     r"sem?": lambda x: [np.nanstd(x, 0, ddof=1) / np.sqrt(np.isfinite(x).sum(0))],
     r"n|count": lambda x: [np.isfinite(x).sum(0)],
     r"range|iqr": lambda x: np.subtract(*np.nanpercentile(x, [[100, 75], [0, 25]], 0)),
-    # Max may be the tallest boy, so he counts only under another summary.
-    r"min|minimum|q[13]|median|maximum": partial(np.nanpercentile, q=range(0, 101, 25), axis=0),
+    r"median": lambda x: [np.nanmedian(x, 0)],
+    r"q[13]": lambda x: np.nanpercentile(x, [25, 75], 0),
+    r"min|minimum": lambda x: [np.nanmin(x, 0)],
+    r"maximum": lambda x: [np.nanmax(x, 0)],  # Max may be the tallest boy
 }
 LABEL = re.compile(
     rf"(?:\S+ (?=\S\S\S|[合总小]))?({'|'.join(STATISTICS)})(?:[ :.(].{{0,12}})?", re.I
@@ -46,26 +47,25 @@ def summary_rows(values: Array, labels: list[str], unnamed: Array) -> tuple[list
     tail = range(max(n - LAST_ROWS, 2), n)
     for i in (i for i in tail if i not in found):
         data, row = np.delete(values[:i], [j for j in found if j < i], axis=0), values[i]
-        follows, bare = (
-            i - 1 in found and max(found) < i,
-            unnamed[i:].all() and _has_two_digits(row),
-        )
-        if (
-            _is_labelled_so(row, data, labels[i])
-            or _is_beyond_chance(row, data)
-            or (bare and _is(row, data, [SUM, MEAN], share=1))
-            or (follows and _is(row, data, STATISTICS, share=1))
-        ):
+        # One digit agrees with something too easily, so it needs a label.
+        follows = i - 1 in found and max(found) < i and _has_two_digits(row)
+        bare = unnamed[i:].all() and _has_two_digits(row)
+        if labels[i]:
+            summarises = _is_labelled_so(row, data, labels[i])
+        else:
+            summarises = _is_beyond_chance(row, data) or (bare and _is(row, data, [SUM, MEAN], 1))
+        if summarises or (follows and _is(row, data, STATISTICS, share=1)):
             found.append(i)
     rest = np.delete(values, [0, *found], axis=0)
     on_top = _is(values[0], rest, [SUM]) and _is_beyond_chance(values[0], rest)
     if on_top or _is_labelled_so(values[0], rest, labels[0]):
         found.append(0)
-    # Real rows may come under a labelled summary only; and a label that does not hold wherever it
-    # stands, as with "average" for a rating, is no label.
     hits, uses = Counter(labels[i] for i in found), Counter(labels)
-    closed = n - 1 in found or bool(labels[-1])
-    found = [i for i in found if (hits[labels[i]] == uses[labels[i]] if labels[i] else closed)]
+    # A label that does not hold wherever it stands, as with "average" for a rating, is no label.
+    if false := {label for label in hits if label and hits[label] < uses[label]}:
+        return summary_rows(values, ["" if label in false else label for label in labels], unnamed)
+    if n - 1 not in found and not labels[-1]:  # real rows come under a labelled summary only
+        found = [i for i in found if labels[i]]
     under = [i for i in tail if found and i > max(found) >= tail.start]
     lone = [i for i, label in enumerate(labels) if label and uses[label] == 1 and i in tail]
     mean = _has_two_digits(values[-1]) and n > 3 and _is(values[-1], values[:-1], [SUM, MEAN])
@@ -119,7 +119,7 @@ def _is(row: Array, data: Array, names: Iterable[str], share: float = 0.5) -> bo
 def _is_labelled_so(row: Array, data: Array, label: str) -> bool:
     """A Total may well have rates beside its sum, and so needs only the one."""
     names = [name for name in STATISTICS if re.fullmatch(name, label, re.I)]
-    return bool(names) and _is(row, data, names, 1e-9 if names == [SUM] else 0.5)
+    return bool(names) and _is(row, data, names, 1e-9 if names == [SUM] else 0.6)
 
 
 def _is_beyond_chance(row: Array, data: Array) -> bool:

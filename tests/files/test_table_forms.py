@@ -250,6 +250,15 @@ def test_a_blank_name_costs_no_row():
     assert lost == 0
 
 
+def test_a_category_that_reads_like_a_label_costs_no_row():
+    generator, lost = np.random.default_rng(0), 0
+    for _ in range(200):
+        sides = generator.permutation(["N", "S", "SE", "average"] * generator.integers(3, 6))
+        table = pd.DataFrame({"side": sides, "x": generator.integers(1, 6, len(sides))})
+        lost += len(table) - len(read(table.to_csv(index=False)))
+    assert lost == 0
+
+
 def test_any_jumble_of_cells_is_read_or_refused():
     cells = [
         "",
