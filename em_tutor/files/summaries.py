@@ -49,7 +49,7 @@ def summary_rows(values: Array, labels: list[str], unnamed: Array) -> tuple[list
         data, row = np.delete(values[:i], [j for j in found if j < i], axis=0), values[i]
         # One digit agrees with something too easily, so it needs a label.
         follows = i - 1 in found and max(found) < i and _has_two_digits(row)
-        bare = unnamed[i:].all() and _has_two_digits(row)
+        bare = bool(unnamed[i:].all()) and _has_two_digits(row)
         if labels[i]:
             summarises = _is_labelled_so(row, data, labels[i])
         else:
