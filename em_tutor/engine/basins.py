@@ -16,7 +16,7 @@ import numpy as np
 
 from em_tutor.data import Data
 from em_tutor.engine.climb import CAP, emptied
-from em_tutor.engine.fit import fit_quietly, uninterrupted
+from em_tutor.engine.fit import fit_or_stop
 from em_tutor.engine.progress import progress
 from em_tutor.engine.stops import rounding
 from em_tutor.frozen import Array
@@ -118,7 +118,7 @@ class _Race:
             resting = resting[~same]
 
     def _finish(self, i: int) -> int:
-        trace = uninterrupted(fit_quietly(self.models.pick(i), self.data, hold=self.hold))
+        trace = fit_or_stop(self.models.pick(i), self.data, self.hold)
         if trace.verdict.kind not in ("converged", "ridge", "saddle"):
             return self._place_of(Ending(trace.verdict.kind))
         return self._place_of(Ending(trace.verdict.kind, trace[-1].log_likelihood, trace.model))

@@ -102,6 +102,11 @@ def uninterrupted(trace: Trace) -> Trace:
     return trace
 
 
+def fit_or_stop(start: Model, data: Any, hold: Iterable[str] = ()) -> Trace:
+    """Plain EM as one part of a longer job, which an interrupt must end as a whole."""
+    return uninterrupted(fit_quietly(start, data, hold=hold))
+
+
 @limits_allowed
 def _run(
     climb: Climb, data: Data, stop: Stop | None, iterations: int | None, cap: int

@@ -10,7 +10,6 @@ import numpy as np
 
 from em_tutor import checks
 from em_tutor.data import Data
-from em_tutor.engine.fit import fit_quietly, uninterrupted
 from em_tutor.engine.trace import Trace
 from em_tutor.frozen import Array
 from em_tutor.models.model import Model
@@ -30,11 +29,6 @@ def check_adjustable(model: Model, widget: str) -> None:
             f"{widget} is for mixtures of coins, of Gaussians or of your own family, not for "
             f"{type(model).__name__}. Use replay, restarts or compare."
         )
-
-
-def fit_or_stop(start: Model, data: Any, hold: Iterable[str] = ()) -> Trace:
-    """A fit that is one part of a longer job, which an interrupt must end as a whole."""
-    return uninterrupted(fit_quietly(start, data, hold=hold))
 
 
 def can_be_typed(data: Data) -> bool:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from em_tutor.engine.fit import fit_quietly
-from em_tutor.engine.playground import check_adjustable, fit_or_stop
+from em_tutor.engine.fit import fit_or_stop, fit_quietly
+from em_tutor.engine.playground import check_adjustable
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.models.model import Model
 from em_tutor.models.parameters import Slot

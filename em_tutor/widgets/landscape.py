@@ -9,8 +9,8 @@ from typing import Any
 import ipywidgets
 
 from em_tutor.data import Data
-from em_tutor.engine.fit import fit_quietly
-from em_tutor.engine.playground import check_adjustable, fit_or_stop
+from em_tutor.engine.fit import fit_or_stop, fit_quietly
+from em_tutor.engine.playground import check_adjustable
 from em_tutor.engine.survey import MOST_ROWS, Survey, ideal_rounds, plane_of, surveyable
 from em_tutor.engine.trace import Trace
 from em_tutor.explaining.narrators import narrator_for
@@ -53,7 +53,6 @@ class Landscape(Screen):
         self.view = labelled(ipywidgets.Dropdown, "Show", options=["landscape", "the run"])
         self.wiring = Wiring(self._follow)
         self.wiring.labels |= {slot.name: symbol for symbol, slot in choices}
-        self.on_maps = True
         film = self._run(model, *self._survey())
         super().__init__(film, film.last)
         for control in (*self.axes, self.tosses):

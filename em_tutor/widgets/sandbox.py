@@ -10,8 +10,9 @@ import ipywidgets
 
 from em_tutor.data import Data
 from em_tutor.engine import playground
-from em_tutor.engine.fit import fit_quietly
+from em_tutor.engine.fit import fit_or_stop, fit_quietly
 from em_tutor.engine.trace import Trace
+from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.narrators import narrator_for
 from em_tutor.models.model import Model
 from em_tutor.models.parameters import Slot
@@ -32,14 +33,14 @@ class Sandbox(Screen):
         playground.check_adjustable(model, "sandbox")
         checked = fit_quietly(model, data, hold=hold, iterations=0)  # a refusal here is of Python
         with at_controls(LABELS):
-            self.trace = playground.fit_or_stop(model, checked.data, checked.hold)
+            self.trace = fit_or_stop(model, checked.data, checked.hold)
         self.family, self.seeds = type(model), count(1)
         self.hold = self.trace.hold  # as given; a model with another K may lack some of the names
         self.held = self.trace.held
         self.starts = {model.k: model}  # the latest at each K, for the values that are held
         self.truth: Model | None = None
         self.known: Model | None = None  # the last truth to be revealed
-        self.wiring = wiring = Wiring(self._follow_start)
+        self.wiring = wiring = Wiring(lambda: self._follow_start(narrator_for(self.trace)))
         self.dials = Dials(wiring, self._turned)
         self.code, self.revealed = Message(), Message()
         self.values = labelled(ipywidgets.Text, "Data", "auto", continuous_update=False)
@@ -82,7 +83,7 @@ class Sandbox(Screen):
         return self.trace[0].model
 
     def _refit(self, start: Model, data: Data, truth: Model | None) -> None:
-        before, self.trace = self.trace, playground.fit_or_stop(start, data, self._held_in(start))
+        before, self.trace = self.trace, fit_or_stop(start, data, self._held_in(start))
         self.starts[start.k] = start
         self.truth, at_the_end = truth, self.position == self.film.last
         film = self._follow(before)
@@ -94,9 +95,9 @@ class Sandbox(Screen):
             return list(self.hold)
         return [name for name, entries in self.held.items() if entries.all()]
 
-    def _follow_start(self) -> None:
+    def _follow_start(self, narrator: Narrator) -> None:
         """Refused data stay in their boxes, to be mended. Any other refused change is undone."""
-        self.dials.show(narrator_for(self.trace))
+        self.dials.show(narrator)
         with self.wiring.muted():
             self.k.value = self.start.k
 
@@ -104,7 +105,7 @@ class Sandbox(Screen):
         """Bring every control into line with the current run."""
         narrator, data = narrator_for(self.trace), self.data
         typed = playground.can_be_typed(data)
-        self._follow_start()
+        self._follow_start(narrator)
         with self.wiring.muted():
             self.values.value = (
                 playground.as_text(data.x) if typed else f"{data!r}: too long to edit"
