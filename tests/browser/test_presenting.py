@@ -17,7 +17,7 @@ OUT_OF_VIEW = """() => {
     };
     return lines.length ? lines.filter((line) => !seen(line)).map((line) => line.innerText) : null;
 }"""
-SIZE = "part => parseFloat(getComputedStyle(part).fontSize)"
+SIZE = "parseFloat(getComputedStyle(document.querySelector('.em-side')).fontSize)"
 SET_UP = "import sys; sys.path.append({!r}); import em_tutor as em; from tests.examples import RUNS"
 KINDS = [  # each model, each variant, and the longest workings
     "five tosses", "hard", "collapse", "penguins", "eight bells", "digits", "gated coins",
@@ -57,7 +57,7 @@ def test_every_model_shows_each_result_in_the_notebook_and_in_full_screen(lab, p
             assert_results_in_view(page, name, last)
             present(page)
             assert_results_in_view(page, name, last)
-            assert page.locator(".em-side").evaluate(SIZE) >= 14
+            assert page.evaluate(SIZE) >= 14
             page.evaluate("document.exitFullscreen()")
 
 
