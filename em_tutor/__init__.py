@@ -25,6 +25,7 @@ from em_tutor.engine.trace import Snapshot, Trace
 from em_tutor.engine.verdicts.verdict import FitWarning
 from em_tutor.explaining.explain import explain
 from em_tutor.export.saving import load, save
+from em_tutor.language import set_language
 from em_tutor.models.mixtures.user_mixture import Mixture
 from em_tutor.practice.checker import check
 from em_tutor.practice.worksheets import worksheet
@@ -43,7 +44,7 @@ __all__ = [
     "cross_validate", "datasets", "explain", "fit", "load", "lower_bound", "parameter",
     "read_table", "restarts", "save", "stream", "worksheet",
 ]  # fmt: skip
-__all__ += ["convergence_rate", "standard_errors"]
+__all__ += ["convergence_rate", "set_language", "standard_errors"]
 __all__ += [*families.built_in_models(), *_LATER]
 
 

@@ -5,6 +5,7 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+os.environ.pop("EM_TUTOR_LANGUAGE", None)
 
 
 @pytest.hookimpl(trylast=True)

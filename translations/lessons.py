@@ -12,7 +12,10 @@ from pathlib import Path
 WORDS = Path(__file__).parent / "zh"
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.S | re.M)
 EMPTY_BLOCK = "```python\n```"
-IMPORT = "import em_tutor as em"
+SETTINGS = {
+    "import em_tutor as em": 'em.set_language("zh")',
+    "import matplotlib.pyplot as plt": 'plt.rcParams["font.family"] = em.plots.fonts()',
+}
 
 
 def fingerprint(cell):
@@ -50,8 +53,9 @@ def translated(english, name):
         cell.source = reworded(cell.source)
     if unused:
         raise ValueError(f"zh/{name}.md translates {sorted(unused)}, which the code no longer has.")
-    for cell in [cell for cell in code if IMPORT in cell.source][:1]:
-        cell.source = _setting_the_language(cell.source)
+    for imported, setting in reversed(SETTINGS.items()):
+        for cell in [cell for cell in code if imported in cell.source][:1]:
+            cell.source = _after_the_imports(cell.source, setting)
     return notebook
 
 
@@ -66,8 +70,8 @@ def _check_prose(prose, marks, name):
         raise ValueError(f"zh/{name}.md has a cell too many, or has them in another order.")
 
 
-def _setting_the_language(source):
+def _after_the_imports(source, setting):
     imports = [s for s in ast.parse(source).body if isinstance(s, ast.Import | ast.ImportFrom)]
     lines = source.split("\n")
-    lines.insert(imports[-1].end_lineno, '\nem.set_language("zh")')
+    lines.insert(imports[-1].end_lineno, f"\n{setting}")
     return "\n".join(lines)

@@ -93,7 +93,7 @@ class Finalist(Continuation):
             trace = fit_or_stop(model, self.data, **self.options, iterations=0)
             if trace.verdict.kind != "unfinished":
                 return trace
-            return replace(trace, verdict=replace(trace.verdict, message=tr(CUT_SHORT)))
+            return replace(trace, verdict=replace(trace.verdict, text=tr(CUT_SHORT)))
         steps = affordable(WINNERS_WORK if self.leads else LOSERS_WORK, self.start, problem.rows)
         return from_its_start(self.start, last, self.data, steps, self.options)
 

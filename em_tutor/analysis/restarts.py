@@ -23,7 +23,7 @@ from em_tutor.engine.trace import Trace
 from em_tutor.engine.verdicts.verdict import FitWarning
 from em_tutor.language import N_, refusal, tr
 from em_tutor.language.markup import Table, Tabled
-from em_tutor.language.numerals import clauses, count, listing, score, sentences
+from em_tutor.language.numerals import clauses, count, labelled, listing, score, sentences
 from em_tutor.models.mixtures.mixture_model import MixtureModel
 from em_tutor.models.mixtures.starts import METHODS
 
@@ -152,7 +152,7 @@ class Restarts(Tabled):
         if not self.usable:
             notes.append(tr("No run gave a fit. The first ended as {end!r}", end=first.verdict))
         k = f", K = {first.model.k}" if isinstance(first.model, MixtureModel) else ""
-        title = f"{type(first.model).__name__}{k}: {count(len(self.runs), 'start')}"
+        title = labelled(type(first.model).__name__ + k, count(len(self.runs), "start"))
         header = [first.goal.symbol, tr("runs"), tr("verdict"), tr("note")]
         return Table(title, header, rows, notes).without_empty_notes()
 

@@ -1,7 +1,9 @@
 """Runs the shell command that is named, and reports its bad input in one line."""
 
+import os
 import sys
 
+from em_tutor import language
 from em_tutor.cli import fit, mark, site, start, worksheet
 
 COMMANDS = {"fit": fit.main, "site": site.main, "worksheet": worksheet.main, "mark": mark.main}
@@ -14,6 +16,7 @@ def main(arguments: list[str] | None = None) -> int:
             # On Windows, a pipe or a file would get a code page that has no γ, ℓ or minus sign.
             reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
+        arguments = _in_their_language(arguments)
         if arguments and arguments[0] in COMMANDS:
             COMMANDS[arguments[0]](arguments[1:])
         else:
@@ -24,3 +27,15 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _in_their_language(arguments: list[str]) -> list[str]:
+    """Obeys --language, before or after the command, and returns the other arguments."""
+    for i, word in enumerate(arguments):
+        if (option := word.split("=", 1))[0] == "--language":
+            code, *after = [*option[1:], *arguments[i + 1 :]] or [""]
+            # By way of the environment it reaches Jupyter's kernels too.
+            os.environ[language.VARIABLE] = language.code_of(code, "--language")
+            language.set_language(code)
+            return _in_their_language([*arguments[:i], *after])
+    return arguments

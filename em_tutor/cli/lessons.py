@@ -5,22 +5,35 @@ import re
 from pathlib import Path
 
 from em_tutor.data.files import is_read_only, write
-from em_tutor.language import tr
+from em_tutor.language import current, tr
+from em_tutor.language.catalogues import LANGUAGES, folder_of
 
 LEDGER = ".em-tutor"  # in the learner's folder: a fingerprint of each copy, one to a line
-LINK = re.compile(rb"\]\((?=[\w-]+\.ipynb)")  # to another lesson
+LINK = re.compile(rb"\]\((?=[\w./-]+\.ipynb)")  # to another lesson
+
+
+def course() -> Path:
+    """The folder of lessons: inside the package once installed, beside it in a checkout."""
+    inside, beside = (folder / "notebooks" for folder in Path(__file__).parents[1:3])
+    return inside if inside.is_dir() else beside
 
 
 def originals() -> list[Path]:
-    """The lessons: inside the package once installed, beside it in a checkout."""
-    inside, beside = (folder / "notebooks" for folder in Path(__file__).parents[1:3])
-    return sorted((inside if inside.is_dir() else beside).glob("*.ipynb"))
+    """The English lessons, and then the translations, each language in a folder of its own."""
+    folders = (folder_of(code, course()) for code in LANGUAGES)
+    return [lesson for folder in folders for lesson in sorted(folder.glob("*.ipynb"))]
+
+
+def in_own_language(folder: Path) -> Path:
+    return folder_of(current(), folder)
 
 
 def usual_folder() -> Path:
     """`em-lessons`, unless the learner is in their folder of lessons already."""
-    here = Path("..") if Path.cwd().name == "updated" else Path()
-    return here.resolve() if (here / LEDGER).exists() else Path("em-lessons")
+    here = Path.cwd()
+    while here.name in ("updated", *LANGUAGES) and not (here / LEDGER).exists():
+        here = here.parent
+    return here if (here / LEDGER).exists() else Path("em-lessons")
 
 
 def hand_out(folder: Path) -> list[str]:
@@ -34,12 +47,12 @@ def hand_out(folder: Path) -> list[str]:
     given = set(ledger.read_text("ascii", "replace").split()) if ledger.exists() else set()
     notes = []
     for original in originals():
-        content, copy = original.read_bytes(), folder / original.name
+        content, copy = original.read_bytes(), folder / original.relative_to(course())
         edition = _fingerprint(content)
         if not _may_replace(copy, given):
             if edition in given or copy.read_bytes() == content:
                 continue
-            copy = _free_name(folder / "updated" / original.name, given)
+            copy = _free_name(copy.parent / "updated" / original.name, given)
             content = LINK.sub(b"](../", content)
             notes.append(
                 tr("Kept your {old}. Its new version is {new}.", old=original.name, new=copy)

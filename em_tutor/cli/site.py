@@ -4,7 +4,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from em_tutor.cli.lessons import originals
+from em_tutor.cli.lessons import in_own_language, originals
 from em_tutor.cli.parser import Parser
 from em_tutor.data.files import as_path
 from em_tutor.language import refusal, tr
@@ -28,7 +28,7 @@ def main(arguments: list[str]) -> None:
     from em_tutor.export.site.building import build
 
     build(originals(), folder, _preamble, partial(print, flush=True))
-    print(tr("The site is built. Open {page}", page=folder / "index.html"))
+    print(tr("The site is built. Open {page}", page=in_own_language(folder) / "index.html"))
 
 
 def _preamble(site: Path) -> str:

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 
 from em_tutor.cli.lab import open_lab
-from em_tutor.cli.lessons import hand_out, usual_folder
+from em_tutor.cli.lessons import hand_out, in_own_language, usual_folder
 from em_tutor.cli.parser import Parser
 from em_tutor.data.files import as_path
 from em_tutor.language import refusal, tr
@@ -17,7 +17,8 @@ def main(arguments: list[str]) -> None:
     )
     parser = Parser(prog="em-tutor", description=about, epilog=others, allow_abbrev=False)
     add = parser.add_argument
-    add("--version", action="version", version=f"em-tutor {version('em-tutor')}")
+    release = f"em-tutor {version('em-tutor')}"
+    add("--version", action="version", version=release, help=tr("show the version and exit"))
     add("--folder", type=as_path, default=usual_folder(), help=tr("default: %(default)s"))
     add("--copy-only", action="store_true", help=tr("start no server, as on a hub"))
     options, extra = parser.parse_known_args(arguments)
@@ -35,6 +36,6 @@ def main(arguments: list[str]) -> None:
             reason=error.strerror,
         ) from error
     if options.copy_only:
-        print(tr("The lessons are in {folder}.", folder=options.folder))
+        print(tr("The lessons are in {folder}.", folder=in_own_language(options.folder)))
     else:
         open_lab(options.folder, extra)

@@ -112,6 +112,7 @@ def check_shape(shape: tuple[int, ...], values: Any) -> None:
         message = N_("{x} is empty, so there is nothing to fit. Give at least one observation.")
         raise refusal(message, x=label("x"))
     if len(shape) not in (1, 2):
-        seen = f"{len(shape)}-D" if shape else tr("the single value {x}", x=as_typed(values[()]))
+        seen = tr("{n}-D", n=len(shape))
+        seen = seen if shape else tr("the single value {x}", x=as_typed(values[()]))
         message = N_("x is {seen}. Pass a list of observations, or a table with one row for each.")
         raise refusal(message, seen=seen)

@@ -6,7 +6,7 @@ from typing import Any
 from em_tutor.core.frozen import Array
 from em_tutor.data import Data
 from em_tutor.language import N_, refusal
-from em_tutor.language.numerals import count, exact
+from em_tutor.language.numerals import as_ascii, count, exact
 from em_tutor.language.wording import label
 
 MOST_TYPED = 400  # numbers
@@ -31,7 +31,7 @@ def as_text(values: Array) -> str:
 
 def from_text(text: str, width: int) -> list[Any]:
     """The entries, still as text: `Data` names the one that is not a number."""
-    lines = re.split(r"[;\n]", text.replace("−", "-"))
+    lines = re.split(r"[;\n]", as_ascii(text))
     rows = [row for line in lines if (row := re.findall(r"[^\s,()\[\]]+", line))]
     if width == 1:
         return [entry for row in rows for entry in row]

@@ -22,7 +22,7 @@ from em_tutor.engine.rules import Plain
 from em_tutor.engine.verdicts.verdict import Verdict
 from em_tutor.language import N_, refusal, tr
 from em_tutor.language.markup import Table
-from em_tutor.language.numerals import count, decimal, nested, score
+from em_tutor.language.numerals import count, decimal, glossed, nested, score
 from em_tutor.models.mixtures.mixture_model import MixtureModel
 
 if TYPE_CHECKING:
@@ -231,7 +231,7 @@ class Trace(Frozen, Sequence[Snapshot]):
         ]
         if len(self) > SHOWN:
             rows.insert(4, ["…"] * len(rows[0]))
-        title = f"{type(self.model).__name__}, {count(len(self) - 1, 'iteration')}"
+        title = glossed(type(self.model).__name__, count(len(self) - 1, "iteration"))
         notes = [repr(self.verdict)]
         if next(islice(self.model.slots(), SHOWN, None), None):
             notes.append(tr("trace.to_frame() has the other parameters."))

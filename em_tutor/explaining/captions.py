@@ -61,7 +61,7 @@ def _after_m(narrator: Narrator, t: int) -> str:
 
 def description(narrator: Narrator, moment: Moment, charts: str) -> str:
     """The picture in words."""
-    now = ", ".join(_values(narrator, moment.t, 6, decimal))
+    now = tr(", ").join(_values(narrator, moment.t, 6, decimal))
     text = N_("{step}: charts of {charts}. Now {values} and {height}.")
     step = titled(narrator.trace, moment).title
     return tr(text, step=step, charts=charts, values=now, height=narrator.height(moment, 4))
@@ -70,7 +70,7 @@ def description(narrator: Narrator, moment: Moment, charts: str) -> str:
 def ending(narrator: Narrator) -> str:
     """Where the run ends, rounded so far that no machine would differ."""
     kind, t = tr(narrator.trace.verdict.kind), len(narrator.trace) - 1
-    values = ", ".join(_values(narrator, t, 6, lambda value: decimal(round(value, 2), 3)))
+    values = tr(", ").join(_values(narrator, t, 6, lambda value: decimal(round(value, 2), 3)))
     text = N_("End: {kind}, at {values} and {height}.")
     return tr(text, kind=kind, values=values, height=narrator.height(Moment(2 * t), 2))
 

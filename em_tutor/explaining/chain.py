@@ -21,7 +21,7 @@ from em_tutor.explaining.working import (
     rows_shown,
     series,
 )
-from em_tutor.language import N_, tr
+from em_tutor.language import N_, tr, tr_as
 from em_tutor.language.numerals import subscript
 from em_tutor.models.kernels.forward_backward import Passes, forward_backward
 from em_tutor.models.mixtures.chain import ChainCounts
@@ -43,7 +43,7 @@ class ChainArithmetic(PartArithmetic):
 
     def symbol(self, slot: Slot) -> str:
         states = self.narrator.passage(*slot.index)
-        return ("A" if len(slot.index) == 2 else tr("start")) + f"({states})"
+        return ("A" if len(slot.index) == 2 else tr_as("of a chain", "start")) + f"({states})"
 
     def meaning(self, slot: Slot) -> str:
         first, *second = (self.narrator.names[k] for k in slot.index)
@@ -184,7 +184,7 @@ class ChainNarrator(MixtureNarrator):
         def both(k: int) -> str:
             return f"{factor(alpha[k])} × {factor(beta[k])}"
 
-        past = tr("start") if first else tr("(Σ α before × A)")
+        past = tr_as("of a chain", "start") if first else tr("(Σ α before × A)")
         past = tr("forward: α = {past} × P(x | state) / c, where c makes them sum to 1", past=past)
         future = tr("backward: β = (Σ A × P(next x | state) × next β) / next c")
         groups = [

@@ -10,7 +10,7 @@ from em_tutor.core.parameters import Slot
 from em_tutor.explaining.mixture import MixtureNarrator
 from em_tutor.explaining.parts import EmissionArithmetic
 from em_tutor.explaining.working import Line, bracketed, equals, factor, from_log, power, rows_shown
-from em_tutor.language import N_, tr
+from em_tutor.language import N_, tr, tr_as
 from em_tutor.language.numerals import clauses, count, subscript
 from em_tutor.models.mixtures.coin_mixtures import CoinMixture
 from em_tutor.models.mixtures.coins import log_binomial_coefficient, tails_of
@@ -92,7 +92,7 @@ class CoinArithmetic(EmissionArithmetic):
 
     @property
     def quantity(self) -> str:
-        return super().quantity if self.trace.data.names else tr("heads")
+        return super().quantity if self.trace.data.names else tr_as("number of", "heads")
 
     @property
     def tosses_per_round(self) -> int | None:

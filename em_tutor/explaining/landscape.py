@@ -9,7 +9,7 @@ from em_tutor.core.domains import Simplex
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.working import Line, Working
 from em_tutor.language import N_, tr
-from em_tutor.language.numerals import decimal, listing, score, sentences
+from em_tutor.language.numerals import decimal, labelled, listing, score, sentences
 
 MOST_ENDINGS = 8
 WHERE = N_("Where the starts end")
@@ -72,7 +72,7 @@ def _endings(narrator: Narrator, grid: LikelihoodGrid) -> Working:
             point = ", ".join(decimal(ending.model[slot], 3) for slot in grid.plane)
             point = f"({point})" if len(grid.plane) > 1 else point
             what = tr("{ending}, at {point}", ending=what, point=point)
-        lines.append(Line(f"{letter(place)}: {what}", "", f"{fractions[place]:.1%}"))
+        lines.append(Line(labelled(letter(place), what), "", f"{fractions[place]:.1%}"))
     if grid.released:
         note = N_("What is on an axis is not held, so here EM is free to move {names}.")
         notes.append(tr(note, names=listing(grid.released)))

@@ -20,7 +20,7 @@ from em_tutor.engine.trace import Trace
 from em_tutor.explaining.timeline import Moment
 from em_tutor.explaining.working import Line, Section, Working, equals, outcome, vector
 from em_tutor.language import N_, tr
-from em_tutor.language.numerals import decimal, score, subscript, superscript
+from em_tutor.language.numerals import decimal, glossed, score, subscript, superscript
 from em_tutor.models.kernels.matrices import TINY
 
 
@@ -93,7 +93,7 @@ class Narrator(ABC):
         else:
             lines = self.update(t, slot)
         lines = [replace(line, component=slot.component) for line in lines]
-        return Working(f"{symbol}, {self.meaning(slot)}", lines, note)
+        return Working(glossed(symbol, self.meaning(slot)), lines, note)
 
     def before_update(self, t: int, slot: Slot) -> list[Line]:
         return [Line(self.symbol(slot), "", equals(self.value(slot, t), self.digits))]

@@ -10,7 +10,7 @@ import numpy as np
 
 from em_tutor.core.frozen import Array
 from em_tutor.explaining.working import Line, Working, equals, factor, from_log, outcome, vector
-from em_tutor.language import N_, refusal, tr
+from em_tutor.language import N_, refusal, tr, tr_as
 from em_tutor.language.numerals import is_exact, listing, score, subscript, superscript
 from em_tutor.models.mixtures.trellis import Trellis
 
@@ -169,7 +169,7 @@ class TrellisNarrator:
             return Line(name, "", f"{sign} {vector(values.tolist())}", formula, k)
 
         order = tr("in turn for {events}", events=listing(self.names))
-        chain = [row(tr("start"), self.model.initial, order)]
+        chain = [row(tr_as("of a chain", "start"), self.model.initial, order)]
         for k, name in enumerate(self.narrator.states):
             chain.append(row(f"A({name}→·)", self.model.transitions[k], k=k))
         emitted, name = np.exp(self.trellis.log_emitted), N_("P({seen} | state)")

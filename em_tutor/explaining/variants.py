@@ -16,7 +16,7 @@ from em_tutor.engine.penalties import L2, Smoothing
 from em_tutor.engine.trace import Trace
 from em_tutor.explaining.working import Line, equals, factor, number
 from em_tutor.language import N_, tr
-from em_tutor.language.numerals import count, decimal
+from em_tutor.language.numerals import count, decimal, labelled
 from em_tutor.models.mixtures.gaussians import Gaussians
 from em_tutor.models.mixtures.lines import Lines
 from em_tutor.models.mixtures.mixture_model import ExpectedCounts
@@ -169,7 +169,7 @@ def _added(
         lines.append(
             Line(name, numbers, equals(b, digits), f"{name} = {was} + {factor(extra, digits)}")
         )
-    lines[0] = replace(lines[0], formula=f"{why}: {lines[0].formula}")
+    lines[0] = replace(lines[0], formula=labelled(why, lines[0].formula))
     return lines, Ratio(*names, ratio.of)
 
 

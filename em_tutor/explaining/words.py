@@ -12,7 +12,7 @@ from em_tutor.core.parameters import Slot
 from em_tutor.explaining.chain import chain_ratio
 from em_tutor.explaining.parts import EmissionArithmetic
 from em_tutor.explaining.working import Line, equals, factor, from_log, power, rows_shown, series
-from em_tutor.language import N_, tr
+from em_tutor.language import N_, tr, tr_as
 from em_tutor.language.numerals import clauses, count, elided, subscript
 from em_tutor.models.mixtures.categorical import symbol_names
 from em_tutor.models.mixtures.mixture_model import ExpectedCounts, MixtureModel
@@ -59,7 +59,7 @@ class CountsArithmetic(EmissionArithmetic, ABC):
             power(factor(p), n) for p, n in zip(self.chances(model, k)[shown], times, strict=False)
         ]
         numbers = self.coefficient(i) + (series(powers, len(events), " × ", "factor") or "1")
-        order = tr("in turn for {events}", events=", ".join(map(self.event_name, shown)))
+        order = tr("in turn for {events}", events=tr(", ").join(map(self.event_name, shown)))
         name, formula = f"P(x{subscript(i + 1)} | {k + 1})", clauses(tr(self.law), order)
         own = Line(name, numbers, from_log(log_density, equals), formula)
         return [own, *super().joint_lines(model, i, k, log_density, log_joint)]
@@ -154,7 +154,7 @@ class MarkovChainArithmetic(CountsArithmetic):
 
     def symbol(self, slot: Slot) -> str:
         k, symbols = slot.index[0], [self.words[j] for j in slot.index[1:]]
-        letter = "A" if len(symbols) == 2 else tr("start")
+        letter = "A" if len(symbols) == 2 else tr_as("of a chain", "start")
         return f"{letter}{subscript(k + 1)}({'→'.join(symbols)})"
 
     def meaning(self, slot: Slot) -> str:

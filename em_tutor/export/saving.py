@@ -3,7 +3,7 @@
 import hashlib
 import json
 from base64 import b64decode, b64encode
-from dataclasses import asdict
+from gettext import NullTranslations
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,9 @@ from em_tutor.engine.penalties import L2, Smoothing
 from em_tutor.engine.rules import Damped, Hard, Plain
 from em_tutor.engine.trace import Trace
 from em_tutor.engine.verdicts.verdict import Verdict
-from em_tutor.language import N_, refusal
+from em_tutor.language import N_, refusal, rewritten, tr, written
+from em_tutor.language.catalogues import LANGUAGES, catalogue_of
+from em_tutor.language.numerals import sentences
 
 FORMAT, VERSION = "em-tutor trace", 3  # not shown
 MOST_BYTES = 4_000_000_000
@@ -31,12 +33,22 @@ OPTIONS: Any = {
 }
 DATA_FIELDS = [name for name in Data.__dataclass_fields__ if name != "table"]
 TYPES = {"f": "<f8", "i": "<i8", "u": "<u8"}
+GISTS = {  # for a file that has no translation of its verdict
+    "converged": N_("EM came to rest on a maximum."),
+    "ridge": N_("Many other parameters fit exactly as well."),
+    "saddle": N_("EM is stuck at a point that is no maximum."),
+    "unfinished": N_("The run ended before EM had settled."),
+    "interrupted": N_("The run ended before EM had settled."),
+    "collapsed": N_("A component collapsed, which is no fit at all."),
+    "empty": N_("A component was left with no share of the data."),
+    "fell": N_("A step went downhill, so the E-step or the M-step is wrong."),
+}
 
 
 def save(trace: Trace, path: str | Path) -> None:
     """Write the whole trace, with its data. A failed write leaves any old file as it was."""
     checks.instance(trace, Trace, "trace", "fit(model, data)")
-    data = trace.data
+    data, verdict = trace.data, trace.verdict
     body = {
         "model": _named(trace.history, trace[0].model.parameters),
         "training": trace.history.training._asdict(),
@@ -47,7 +59,10 @@ def save(trace: Trace, path: str | Path) -> None:
         "rule": _named(trace.rule, vars(trace.rule)),
         "penalty": trace.penalty and _named(trace.penalty, vars(trace.penalty)),
         "hold": trace.hold,
-        "verdict": asdict(trace.verdict),
+        "verdict": {"kind": verdict.kind, "message": verdict.text, "component": verdict.component},
+        "translations": {
+            code: rewritten(verdict.text, catalogue_of(code)) for code in LANGUAGES.keys() - {"en"}
+        },
         "data": {
             "by_column": None if data.sparse else data.table,
             "sparse": data.table.__getstate__() if data.sparse else None,
@@ -112,8 +127,20 @@ def _trace(body: dict[str, Any], version: Any) -> Trace:
     passes: Any = body.get("passes")
     if np.shape(passes) != ((steps,) if rule.leaps else ()):
         raise ValueError
-    scores, verdict = (body["scored_at"], body["scores"]), Verdict(**body["verdict"])
+    scores, verdict = (body["scored_at"], body["scores"]), _verdict(body)
     return Trace(run, *scores, data, rule, penalty, body["hold"], verdict, passes)
+
+
+def _verdict(body: dict[str, Any]) -> Verdict:
+    saved, translations = body["verdict"], body.get("translations", {})
+    kind, message = saved["kind"], saved["message"]
+    gist = sentences(tr(GISTS[kind]), tr("It was saved only in English: {text}", text=message))
+
+    def write(catalogue: NullTranslations) -> str:
+        code = catalogue.info().get("language", "en")
+        return message if code == "en" else translations.get(code) or rewritten(gist, catalogue)
+
+    return Verdict(kind, written(write), saved["component"])
 
 
 def _named(thing: object, arguments: dict[str, Any]) -> dict[str, Any]:

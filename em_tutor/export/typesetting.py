@@ -1,6 +1,5 @@
 """Captions and arithmetic broken into rows that fit a box. Lengths are in CSS pixels."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -8,14 +7,12 @@ from itertools import chain
 from em_tutor.explaining.working import Line, Working
 from em_tutor.language import tr
 from em_tutor.plots.lettering import BOLD, PIXELS_IN_A_POINT, width
+from em_tutor.plots.wrapping import TERMS, first_rows, wrapped
 
 LEADING = 1.3  # a row's height, in ems
 INDENT, HANG = 8, 12  # of a line of arithmetic, and of the rows that it runs on to
 LONGEST_SUM = 3  # rows, when there is not room for everything
 SMALL_PRINT = 0.9  # the size of formulas and notes, beside that of the numbers
-# Where a row may end, from the best place to the worst. Chinese has no spaces between its words.
-WORDS = r"(?<![=≈])(?= [^=≈])|(?=[\u4e00-\u9fff])", r"(?= )", r"(?=.)"
-TERMS = r"(?= [+=≈] )|(?<=\],)", r"(?= [×/−] )|(?<=,)(?= )", *WORDS
 
 
 @dataclass(frozen=True)
@@ -39,35 +36,11 @@ def height(rows: Sequence[Row]) -> float:
     return sum(row.gap + row.height for row in rows)
 
 
-def _pieces(text: str, room: float, size: float, breaks: Sequence[str]) -> Iterator[str]:
-    for piece in re.split(breaks[0], text):
-        if len(breaks) > 1 and width(piece, size) > room:
-            yield from _pieces(piece, room, size, breaks[1:])
-        else:
-            yield piece
-
-
-def wrapped(text: str, room: float, size: float, breaks: Sequence[str] = WORDS) -> list[str]:
-    rows = [""]
-    for piece in _pieces(" ".join(text.split()), room, size, breaks):
-        if width(rows[-1] + piece, size) > room:
-            rows.append("")
-        rows[-1] = (rows[-1] + piece).lstrip()
-    return [row for row in rows if row]
-
-
-def _cut(rows: list[str], most: int | None, room: float, size: float) -> list[str]:
-    """The first rows, ending on a whole word or number and an ellipsis."""
-    if most is None or len(rows) <= most:
-        return rows
-    return [*rows[: most - 1], wrapped(rows[most - 1], room - width(" …", size), size)[0] + " …"]
-
-
 def prose(
     text: str, room: float, size: float, most: int | None = None, bold: bool = False
 ) -> list[Row]:
     room /= BOLD if bold else 1
-    rows = _cut(wrapped(text, room, size), most, room, size)
+    rows = first_rows(wrapped(text, room, size), most, room, size)
     return [Row("", row, size) if bold else Row(row, "", size) for row in rows]
 
 
@@ -90,7 +63,7 @@ def small_print(text: str, room: float, size: float) -> list[Row]:
 def _equation(line: Line, room: float, size: float, most: int | None) -> list[Row]:
     """The numbers may be cut to the `most` rows. The result is always whole."""
     room -= INDENT + HANG
-    leads = _cut(wrapped(line.lead, room, size, TERMS), most, room, size)
+    leads = first_rows(wrapped(line.lead, room, size, TERMS), most, room, size)
     parts = [(lead, "") for lead in leads]
     last = f"{leads[-1]} " if leads else ""
     results = wrapped(line.result, room / BOLD, size, TERMS)

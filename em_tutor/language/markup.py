@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
+from unicodedata import east_asian_width
 
-from em_tutor.language import tr
+from em_tutor.language import current, tr
 from em_tutor.language.numerals import count
 from em_tutor.language.palette import COLOURS
 
@@ -28,7 +29,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(colours=COLOURS, tr=tr, count=count)
+    environment.globals.update(colours=COLOURS, tr=tr, count=count, language=current)
     return environment
 
 
@@ -66,9 +67,18 @@ class Table:
 
     def __repr__(self) -> str:
         lines = [self.header, *self.rows]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        body = ["  ".join(map(str.rjust, line, widths)).rstrip() for line in lines]
+        widths = [max(map(_columns, column)) for column in zip(*lines, strict=True)]
+        body = ["  ".join(map(_to_the_right, line, widths)).rstrip() for line in lines]
         return "\n".join([self.title, *body, *self.notes])
 
     def _repr_html_(self) -> str:
         return render("table.html", table=self)
+
+
+def _columns(text: str) -> int:
+    """In a terminal, where a Chinese character takes two."""
+    return len(text) + sum(east_asian_width(letter) in "WF" for letter in text)
+
+
+def _to_the_right(text: str, width: int) -> str:
+    return text.rjust(width - _columns(text) + len(text))

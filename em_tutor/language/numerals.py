@@ -3,17 +3,19 @@
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from em_tutor.language import N_, plural, tr
+from em_tutor.language import N_, derived, plural, tr
 from em_tutor.language.nouns import NOUNS
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_FULL_WIDTH = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+_ASCII = _FULL_WIDTH | str.maketrans("−–—‐。、【】\u3000", "----.,[] ")
 _EXACT = 1e-13
 
 
@@ -58,6 +60,11 @@ def as_typed(value: object) -> str:
     return f"{value:.15g}" if isinstance(value, float) else repr(value)[:60]
 
 
+def as_ascii(typed: str) -> str:
+    """With the digits, signs and punctuation of a Chinese keyboard or a word processor respelt."""
+    return typed.translate(_ASCII)
+
+
 def is_exact(value: float, digits: int = 4) -> bool:
     """Whether `decimal` loses nothing of this value."""
     return math.isclose(float(literal(value, digits)), value, rel_tol=_EXACT)
@@ -94,7 +101,7 @@ def listing(words: Iterable[str], joint: str = "and") -> str:
     """'a, b and c', or with "or" as the joint, 'a, b or c'."""
     *others, last = words
     template = N_("{others} and {last}") if joint == "and" else N_("{others} or {last}")
-    return tr(template, others=tr(", ").join(others), last=last) if others else last
+    return tr(template, others=joined(tr(", "), others), last=last) if others else last
 
 
 def elided(first: Sequence[str], n: int) -> list[str]:
@@ -104,14 +111,27 @@ def elided(first: Sequence[str], n: int) -> list[str]:
 
 def sentences(*parts: str | None) -> str:
     """Those that there are, as a paragraph."""
-    return tr(" ").join(filter(None, parts))
+    first, *rest = [*filter(None, parts)] or [""]
+    return reduce(lambda so_far, more: tr("{so_far} {more}", so_far=so_far, more=more), rest, first)
 
 
 def clauses(*parts: str) -> str:
     """Those that there are, between semicolons."""
-    return tr("; ").join(filter(None, parts))
+    return joined(tr("; "), filter(None, parts))
+
+
+def labelled(label: str, text: str) -> str:
+    return tr("{label}: {text}", label=label, text=text)
+
+
+def glossed(name: str, gloss: str) -> str:
+    return tr("{name}, {gloss}", name=name, gloss=gloss)
 
 
 def capitalised(name: str) -> str:
     """To begin a sentence."""
-    return name[:1].upper() + name[1:]
+    return derived(lambda text: text[:1].upper() + text[1:], name)
+
+
+def joined(joint: str, parts: Iterable[str]) -> str:
+    return derived(lambda joint, *parts: joint.join(parts), joint, *parts)

@@ -122,6 +122,7 @@ function render({ model, el }) {
   root.innerHTML = model.get("template");
   const find = (selector) => root.querySelector(selector);
   const [slider, picture, playButton, notice] = ["input", "img", "[data-do=play]", ".em-notice"].map(find);
+  root.lang = find("[lang]").lang;
   let reel, shown, playing, resting, dialling;
   let [visible, touched] = [false, false];
 

@@ -1,6 +1,5 @@
 """Panels arranged on one figure."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Self
 
@@ -18,6 +17,7 @@ from em_tutor.plots.labels import NO_AXIS, OVERHANG, TITLE_HEIGHT, fit_labels, l
 from em_tutor.plots.layouts import layout_for
 from em_tutor.plots.panel import Panel, Scene
 from em_tutor.plots.progress import tries, unscaled
+from em_tutor.plots.wrapping import first_rows, wrapped
 
 SIZE = (560, 390)  # in CSS pixels, of which there are 96 to the inch
 KEY_HEIGHT, FOOT_HEIGHT = 20, 35
@@ -76,7 +76,8 @@ class Board:
         bold = ink.font(of=title, va="center", fontweight="bold")
         yield self.figure.text(0.014, 0.5, title, **bold)
         left = (lettering.width(title) * lettering.BOLD + 20) / self.size[0]
-        lines = textwrap.wrap(text, int((1 - left) * self.size[0] / 7), max_lines=3)
+        room = (1 - left) * self.size[0] - 12
+        lines = first_rows(wrapped(text, room, lettering.SIZE), 3, room, lettering.SIZE)
         yield self.figure.text(left, 0.5, "\n".join(lines), **ink.font(of=text, va="center"))
 
     def locate(self, across: float, down: float) -> tuple[int, float, float] | None:

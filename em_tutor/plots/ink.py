@@ -29,7 +29,7 @@ MARKERS = "os^Dv<>P"
 HATCHES = ("", "///", "...", "\\\\\\", "xxx", "---", "|||", "+++")
 
 
-def font(size: float = SIZE, color: Any = INK, of: str | None = None, **more: Any) -> Style:
+def font(size: float = SIZE, color: Any = INK, of: str = "", **more: Any) -> Style:
     """Properties `of` a text. A $ in a column's name is a dollar, not the start of a formula."""
     plain = {"parse_math": False, "usetex": False}
     return {"fontfamily": families(of), "fontsize": size, "color": color} | plain | more

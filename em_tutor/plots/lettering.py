@@ -1,6 +1,7 @@
 """Text for a small picture: its fonts, its width, and shorter forms of names and numbers."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ SIZE = 9.0  # points
 PIXELS_IN_A_POINT = 96 / 72  # here and in every width, the pixels are those of CSS
 BOLD = 1.15  # how much wider bold text is
 OWN_FONT = "DejaVu Sans"  # matplotlib brings it
+HANZI = "em-tutor Hanzi"  # the common Chinese characters, which the package brings  # not shown
 CJK_FONTS = (
     "Noto Sans CJK SC",  # not shown
     "Noto Sans CJK JP",  # not shown
@@ -31,15 +33,28 @@ CJK_FONTS = (
 )
 
 
-def families(text: str | None = None) -> list[str]:
-    """matplotlib's own font, then every CJK font on the system, as each lacks some script.
+def families(text: str) -> list[str]:
+    """matplotlib's own font, the package's, and then every CJK font on the system.
 
-    Finding and opening them is slow, so text that is known not to need them goes without.
+    Finding and opening them is slow, so text that does not need them goes without.
     """
-    if text is not None and all(_advance(letter) is not None for letter in text.replace("\n", "")):
+    foreign = {letter for letter in text if _advance(letter) is None} - {"\n"}
+    if not foreign:
         return [OWN_FONT]
+    if all(map(_hanzi().get_char_index, map(ord, foreign))):
+        return [OWN_FONT, HANZI]
     installed = {font.name for font in font_manager.fontManager.ttflist}
-    return [OWN_FONT, *(name for name in CJK_FONTS if name in installed)]
+    return [OWN_FONT, HANZI, *(name for name in CJK_FONTS if name in installed)]
+
+
+@cache
+def _hanzi() -> FT2Font:
+    """It has one weight, which stands for bold too."""
+    path = str(Path(__file__).with_name("fonts") / "hanzi.otf")
+    font_manager.fontManager.addfont(path)
+    fonts = font_manager.fontManager.ttflist
+    fonts.append(replace(fonts[-1], weight=700))
+    return FT2Font(path)
 
 
 @cache

@@ -8,6 +8,7 @@ import numpy as np
 from em_tutor.core.frozen import Array
 from em_tutor.explaining.timeline import Moment
 from em_tutor.language import N_, tr
+from em_tutor.language.numerals import sentences
 from em_tutor.models.mixtures.categorical import Symbolic, symbol_names, symbol_rows
 from em_tutor.plots import ink
 from em_tutor.plots.labels import TICK_SIZE, pixels
@@ -64,7 +65,7 @@ class Timeline(Panel):
         else:
             ink.bars(ax, positions + 0.62, positions + 1.38, FLOOR - 0.03, heights, fc=ink.INK)
         names = ["0", "γ = 1", lowest, f"x = {highest}"]
-        look = ink.font(ink.SIZE - 0.5, ink.MUTED)
+        look = ink.font(ink.SIZE - 0.5, ink.MUTED, "".join(names))
         ax.set_yticks([0, 0.93, bottom, CEILING], names, **look)
         self.breaks = starts[(starts > positions[0]) & (starts <= positions[-1])] + 0.5
 
@@ -87,7 +88,7 @@ class Timeline(Panel):
         ax, x = self.ax, np.column_stack([self.positions + 0.5, self.positions + 1.5]).ravel()
         if moment.half == "start":
             ink.bars(ax, x[0], x[-1], 0, 1, facecolor=ink.BLANK)
-            text, plate = tr(ink.STILL_HIDDEN).replace("\n", tr(" ")), {"fc": ink.BLANK, "lw": 0}
+            text, plate = sentences(*tr(ink.STILL_HIDDEN).split("\n")), {"fc": ink.BLANK, "lw": 0}
             ink.write(ax, x.mean(), 0.5, text, color=ink.MUTED, bbox=plate)
         else:
             ink.stack(ax, x, self.scene.narrator.posterior_at(moment.source, self.rows))
@@ -119,7 +120,7 @@ class Transitions(Panel):
         names = _short_names(states, max((pixels(self.ax)[0] - 56) / (size * count) - 5, 21))
         if len(set(names)) < size:  # cut so short that they are alike
             names = symbol_names(range(1, size + 1) if self.hidden else states)
-        look = ink.font(ink.SIZE - 0.5, ink.MUTED)
+        look = ink.font(ink.SIZE - 0.5, ink.MUTED, "".join(names))
         columns = np.add.outer(self.lefts, np.arange(size) + 0.5).ravel()
         self.ax.set_xticks(columns, names * count, **look)
         self.ax.set_yticks(np.arange(size)[:: 1 + size // 7] + 0.5, names[:: 1 + size // 7], **look)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from em_tutor.language import N_, refusal
+from em_tutor.language.numerals import as_ascii
 
 UNREADABLE = N_("“{text}” is not a number that I can read. Try 0.36, 4/11, 36% or 0.2/(0.2+0.35).")
 INFINITE = N_("“{text}” has no finite value. Check for a division by 0.")
@@ -24,10 +25,10 @@ OPERATIONS: dict[type, Callable[..., float]] = {
     ast.UAdd: operator.pos,
 }
 FUNCTIONS = {"ln": math.log, "log": math.log, "exp": math.exp, "sqrt": math.sqrt}
-SPELLINGS = str.maketrans("−–×·÷⁄,[]", "--**//.()") | {ord("^"): "**", ord("√"): "sqrt"}
+SPELLINGS = str.maketrans("×·÷⁄,[]", "**//.()") | {ord("^"): "**", ord("√"): "sqrt"}
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 HABITS = [  # of writing by hand
-    (r"\b(np|math)\.|\.\.\.$", ""),
+    (r"\b(np|math)\.|(\.\.\.)+$", ""),
     (r"(?<=[\d)])\s*x\s*(?=[\d(.])", "*"),
     (rf"(ln|log|exp|sqrt)\s*({NUMBER})", r"\1(\2)"),
     (r"(?<=[\d)])\s*(?=\(|ln|log|exp|sqrt)", "*"),
@@ -54,7 +55,7 @@ class Typed:
 
 def read(text: str) -> Typed:
     """0.36, 0,36, 36%, 4/11 or 0.2/(0.2+0.35)."""
-    plain = text.replace("²", "^2").replace("³", "^3")
+    plain = as_ascii(text.strip().removesuffix("。")).replace("²", "^2").replace("³", "^3")
     if "÷" in plain or " / " in plain:  # in 1/54 ÷ 1/6, each tight fraction is one number
         plain = re.sub(r"(?<![\d./^])(\d+/\d+)(?![\d./^])", r"(\1)", plain)
     plain = unicodedata.normalize("NFKC", plain).lower().translate(SPELLINGS)

@@ -20,7 +20,7 @@ from em_tutor.data.reading.cells import MISSING
 from em_tutor.data.reading.forms import Response, fractions_behind
 from em_tutor.language import N_, refusal, tr
 from em_tutor.language.markup import Table, render
-from em_tutor.language.numerals import decimal, elided, listing, sentences
+from em_tutor.language.numerals import as_ascii, decimal, elided, listing, sentences
 from em_tutor.practice.answers import Typed, read
 from em_tutor.practice.papers import Route, Task
 from em_tutor.practice.problems import KINDS
@@ -30,6 +30,7 @@ from em_tutor.practice.rounding import SLACK, RoundedResults
 from em_tutor.practice.worksheets import CODE, Worksheet, from_json, worksheet
 
 FAR = 0.1  # out by this fraction, and by half this much, an answer is no rounded slip or step
+SKIPPED = {"(空)", "(跳过)", "无"}  # as Chinese online forms write a blank
 ROWS_A_WORKER = 40  # fewer do not repay starting a process
 OUTCOMES = {
     "right": N_("Right"),
@@ -97,7 +98,7 @@ class Marker:
         text = text.removeprefix("'")
         if float(task.question.answer) < 0 and re.fullmatch(r"\([\d.,]+\)", text):  # as in accounts
             text = f"-{text[1:-1]}"
-        if text.lower() in MISSING and not text.startswith("#"):
+        if text.lower() in MISSING | SKIPPED and not text.startswith("#"):
             mark = Mark("blank", flag="blank")
         elif fractions := fractions_behind(text):
             mark = self._date(task, fractions)
@@ -247,9 +248,9 @@ def _from_own(question: Question, route: Route, own: list[Typed]) -> Question:
 
 def _with_two_figures(text: str) -> str:
     """A spreadsheet saves 0.30 as 0.3, and the judge takes one figure to be exact."""
-    if re.fullmatch(r"[-−]?\d", text):
+    if re.fullmatch(r"-?\d", plain := as_ascii(text)):
         return f"{text}.0"
-    return f"{text}0" if re.fullmatch(r"[-−]?0?[.,]0*[1-9]", text) else text
+    return f"{text}0" if re.fullmatch(r"-?0?[.,]0*[1-9]", plain) else text
 
 
 def mark_class(
@@ -284,7 +285,7 @@ def _script(kind: str | None, own: Mapping[str, str], response: Response) -> Scr
 
 
 def _sheet(text: str, kind: str | None, own: Mapping[str, str]) -> Worksheet:
-    found = CODE.fullmatch(re.sub("[‐–—−]", "-", text.casefold()).removesuffix(".0"))
+    found = CODE.fullmatch(as_ascii(text).casefold().removesuffix(".0"))
     kinds = {"": kind} | {name.replace("-", ""): name for name in KINDS}
     if not found or (name := re.sub(r"[-\s_]|sheet", "", found["kind"])) not in kinds:
         raise refusal("{sheet!r} is no sheet's code, as coins-7 is.", sheet=text[:40])

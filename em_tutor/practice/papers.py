@@ -68,7 +68,7 @@ class Paper:
         return tr("; ").join(self.narrator.given_row(i) or f"x[{i}] = {self._row(i)}" for i in rows)
 
     def _row(self, i: int) -> str:
-        values = tr(", ").join(map(in_full, self.rows.x[:, i]))
+        values = ", ".join(map(in_full, self.rows.x[:, i]))
         return values if self.rows.width == 1 else f"({values})"
 
     def start_values(self) -> list[str]:
@@ -190,7 +190,7 @@ class MixturePaper(Paper):
 
     def observations(self) -> str:
         seen = list(map(self.ask.observed, range(len(self.rows))))
-        return (tr("; ") if "," in "".join(seen) else tr(", ")).join(seen)
+        return (tr("; ") if {*",，、"} & {*"".join(seen)} else tr(", ")).join(seen)
 
     def constants(self) -> list[str]:
         return []

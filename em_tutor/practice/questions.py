@@ -22,7 +22,7 @@ from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.parts import ResultOnly
 from em_tutor.explaining.working import Line, Working, equals, number, outcome, vector
 from em_tutor.language import N_, tr
-from em_tutor.language.numerals import clauses, count, sentences, subscript, superscript
+from em_tutor.language.numerals import clauses, count, labelled, sentences, subscript, superscript
 from em_tutor.practice import rounding
 from em_tutor.practice.rounding import Answers, RoundedResults
 from em_tutor.practice.slips import Case, Slip, slip_results
@@ -325,7 +325,7 @@ class MixtureQuestions(ModelQuestions):
 
     def row_line(self, i: int) -> str:
         seen = self.narrator.with_label(i, self.observed(i))
-        row, counted = f"x{subscript(i + 1)}: {seen}", self.rows.counts[i]
+        row, counted = labelled(f"x{subscript(i + 1)}", seen), self.rows.counts[i]
         return row if counted == 1 else tr("{row}, {n} times", row=row, n=number(counted))
 
     def other_givens(self, t: int, after_e_step: bool) -> Iterator[Working]:

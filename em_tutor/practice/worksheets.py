@@ -18,7 +18,7 @@ from em_tutor.data.reading.forms import SHEET
 from em_tutor.engine.trace import Trace
 from em_tutor.language import N_, refusal, tr
 from em_tutor.language.markup import Table, render
-from em_tutor.language.numerals import as_typed, clauses, decimal, listing
+from em_tutor.language.numerals import as_typed, clauses, decimal, labelled, listing
 from em_tutor.practice.papers import Paper, Task
 from em_tutor.practice.problems import KINDS
 from em_tutor.practice.questions import Question, WrongAnswers
@@ -66,7 +66,7 @@ class Worksheet:
 
     def wrong_answers(self, question: Question) -> str:
         found = {slip.name: value for slip, value in reversed(_wrong_answers(question))}
-        return clauses(*(f"{decimal(found[name], 3)}: {tr(name)}" for name in reversed(found)))
+        return clauses(*(labelled(decimal(found[name], 3), tr(name)) for name in reversed(found)))
 
     @property
     def hidden_slips(self) -> list[str]:

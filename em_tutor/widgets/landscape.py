@@ -20,7 +20,7 @@ from em_tutor.engine.fit import fit_or_stop, fit_quietly
 from em_tutor.engine.progress import watched
 from em_tutor.engine.trace import Trace
 from em_tutor.explaining.narrator import narrator_for
-from em_tutor.language import N_, tr
+from em_tutor.language import N_, tr, tr_as
 from em_tutor.language.numerals import count
 from em_tutor.player.film import Film
 from em_tutor.player.films import LandscapeFilm, RunFilm
@@ -50,7 +50,9 @@ class Landscape(Screen):
         symbols = {s: narrator.symbol(s) for s in (*islice(narrator.slots(), MOST_CHOICES), *plane)}
         labels = zip((tr("Across"), tr("Up")), plane, strict=False)
         self.axes = [dropdown(label, symbols, value=slot) for label, slot in labels]
-        self.boxes = [labelled(ipywidgets.FloatText, tr("from"), "135px") for _ in plane]
+        self.boxes = [
+            labelled(ipywidgets.FloatText, tr_as("start", "from"), "135px") for _ in plane
+        ]
         given = (narrator.emission.tosses_per_round or 0) if narrator.names else 0
         self.given_tosses = given  # 0 unless the rows are rounds of as many tosses each
         limits = {"min": 1, "max": max(MOST_TOSSES, given), "value": given or 1}

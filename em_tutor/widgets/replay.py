@@ -13,6 +13,7 @@ from em_tutor.explaining.chain import ChainNarrator
 from em_tutor.explaining.narrator import narrator_for
 from em_tutor.export.exporting import exported, selection_for
 from em_tutor.language import tr
+from em_tutor.language.numerals import glossed
 from em_tutor.player.films import BoundFilm, RunFilm
 from em_tutor.player.trellis_film import TrellisFilm
 from em_tutor.player.views import check_view
@@ -135,7 +136,7 @@ def _choices(narrator: Any) -> dict[Any, str]:
             for i, seen in enumerate(map(describe, range(n))):
                 choices[i] = tr("{noun} {i}: {seen}", noun=noun, i=i + 1, seen=seen)[:48]
     for slot in islice(narrator.slots(), MOST_PARAMETERS):
-        choices[slot] = f"{narrator.symbol(slot)}, {narrator.meaning(slot)}"[:64]
+        choices[slot] = glossed(narrator.symbol(slot), narrator.meaning(slot))[:64]
     choices["likelihood"] = narrator.score_name
     return choices
 

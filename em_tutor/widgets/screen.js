@@ -55,7 +55,7 @@ function watch(screen, notice, model, signal) {
     target.toggleAttribute("data-lm-suppress-shortcuts", pressing || moving || choosing);
     if (!pressing || !target.closest(".em-once")) return;
     if (event.repeat) event.preventDefault();
-    else if (key === "Enter" && target.matches("input")) send({ entered: target.value });
+    else if (key === "Enter" && !event.isComposing && target.matches("input")) send({ entered: target.value });
   }
 
   /** The second half of a double click would land on whatever the first has put there. */

@@ -12,7 +12,7 @@ from em_tutor.data.reading.grids import sheet_names
 from em_tutor.data.reading.tables import content_of, read_both
 from em_tutor.explaining.overviews import preview
 from em_tutor.export.code import Source
-from em_tutor.language import N_, tr
+from em_tutor.language import N_, tr, tr_as
 from em_tutor.language.numerals import sentences
 from em_tutor.widgets.controls import Message, dropdown, labelled, row, set_visible
 from em_tutor.widgets.screen import Displayed
@@ -51,7 +51,7 @@ class TablePicker(Displayed):
             "separator": dropdown(tr("Separator"), {**automatic, **marks, " ": tr("spaces")}),
             "decimal": dropdown(tr("Decimal mark"), {**automatic, ".": "1.5", ",": "1,5"}),
             "header": dropdown(tr("Header"), {**automatic, True: tr("yes"), False: tr("no")}),
-            "sheet": dropdown(tr("Sheet"), automatic),
+            "sheet": dropdown(tr_as("of a workbook", "Sheet"), automatic),
         }
         self._offer_options()
         wiring.on([self.upload], self._uploaded)

@@ -10,8 +10,8 @@ import pytest
 from em_tutor import cli
 from em_tutor.cli import lab, lessons
 
-LESSONS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
-every_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+LESSONS = lessons.originals()
+every_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda p: p.parent.name + p.stem)
 
 
 @every_lesson
@@ -35,7 +35,7 @@ def course(tmp_path, monkeypatch):
     home.mkdir()
     for name in "ab":
         (home / f"{name}.ipynb").write_text(f"{name}, first edition")
-    monkeypatch.setattr(lessons, "originals", lambda: sorted(home.iterdir()))
+    monkeypatch.setattr(lessons, "course", lambda: home)
     return home
 
 

@@ -65,14 +65,14 @@ def test_with_no_slips_the_answer_is_neither_the_middle_one_nor_the_roundest(gam
     assert min(ranks[rank] for rank in range(4)) >= 4
 
 
-@pytest.mark.parametrize("lesson", originals(), ids=lambda path: path.stem)
+@pytest.mark.parametrize("lesson", originals(), ids=lambda path: path.parent.name + path.stem)
 def test_a_page_has_a_title_and_no_word_of_menus(lesson):
     notebook = nbformat.read(lesson, as_version=4)
     before = [cell.source for cell in notebook.cells]
-    adapt(notebook, lesson.stem)
+    adapt(notebook, lesson)
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     assert prose.startswith("# ")
-    assert not re.search("▸|Run All|Jupyter then|stored picture", prose)
+    assert not re.search("▸|Run All|Jupyter then|stored picture|运行所有|Jupyter 会", prose)
     assert sum(map(len, before)) - sum(len(cell.source) for cell in notebook.cells) < 350
     for formula in re.findall(r"\$+([^$]+)\$+", prose):
         assert typeset(formula, displayed=True).startswith("<math")

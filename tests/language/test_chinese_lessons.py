@@ -11,7 +11,7 @@ import nbformat
 import pytest
 from markdown_it import MarkdownIt
 
-from translations.lessons import BLOCK, fingerprint, read, translated
+from translations.lessons import BLOCK, SETTINGS, fingerprint, read, translated
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 NAMES = sorted(path.stem for path in NOTEBOOKS.glob("*.ipynb"))
@@ -96,7 +96,8 @@ def without_words(code):
             fields = (part.value for part in node.values if isinstance(part, ast.FormattedValue))
             return ast.List(sorted(map(self.visit, fields), key=ast.dump))
 
-    return ast.dump(Silenced().visit(ast.parse(code.replace('em.set_language("zh")', ""))))
+    lines = (line for line in code.split("\n") if line not in SETTINGS.values())
+    return ast.dump(Silenced().visit(ast.parse("\n".join(lines))))
 
 
 @each_lesson

@@ -15,9 +15,6 @@ import ipywidgets
 import numpy as np
 import pytest
 from babel.messages.catalog import Catalog
-from babel.messages.extract import extract_from_dir
-from babel.messages.frontend import parse_keywords, parse_mapping_cfg
-from babel.messages.mofile import write_mo
 from matplotlib.text import Text
 
 import em_tutor as em
@@ -27,6 +24,7 @@ from em_tutor.explaining.timeline import Moment
 from tests.core.general import ANIMALS, GENERAL_RUNS, BoundedLinkage, linkage
 from tests.examples import GROUPS, RUNS, THREES, five, gaussians, threes
 from tests.models.test_refusals import REFUSALS
+from translations.messages import compiled, in_the_source
 
 ROOT = Path(__file__).parents[2]
 CYRILLIC = str.maketrans(string.ascii_letters, "абвгдежзийклмнопрстуфхцчшщ" * 2)
@@ -43,18 +41,12 @@ def disguised(message):
 
 @pytest.fixture(scope="module")
 def translations():
-    """From what the command in the manual extracts."""
-    command = re.search("pybabel extract .*", (ROOT / "docs/architecture.md").read_text("utf-8"))[0]
-    with (ROOT / "babel.cfg").open() as file:
-        methods, options = parse_mapping_cfg(file)
-    methods = [(pattern.removeprefix("em_tutor/"), method) for pattern, method in methods]
-    keywords, catalogue = parse_keywords(re.findall(r"-k (\S+)", command)), Catalog("en")
-    found = [each[2] for each in extract_from_dir(ROOT / "em_tutor", methods, options, keywords)]
-    for message in filter(None, found):
+    catalogue = Catalog("en")
+    for message, sense in ((each.id, each.context) for each in in_the_source() if each.id):
         plural = isinstance(message, tuple)
-        catalogue.add(message, tuple(map(disguised, message)) if plural else disguised(message))
-    write_mo(file := io.BytesIO(), catalogue)
-    return gettext.GNUTranslations(io.BytesIO(file.getvalue()))
+        forms = tuple(map(disguised, message)) if plural else disguised(message)
+        catalogue.add(message, forms, context=sense)
+    return gettext.GNUTranslations(io.BytesIO(compiled(catalogue)))
 
 
 @pytest.fixture(autouse=True)

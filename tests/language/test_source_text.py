@@ -9,7 +9,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[2] / "em_tutor"
 SOURCES = sorted(PACKAGE.rglob("*.py"))
-TEMPLATES = {"tr": 1, "refusal": 1, "N_": 1, "plural": 2, "forms": 2}  # how many arguments are
+TEMPLATES = {"tr": 1, "refusal": 1, "N_": 1, "plural": 2, "forms": 2, "tr_as": 2}  # arguments
 PROSE = re.compile(
     r"\b[a-z]{2,} [a-z]{2,}\b|^(?!True|False)[A-Z][a-z]+\b(?![(=])| (?!ln)[a-z]{2,} "
 )

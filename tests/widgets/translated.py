@@ -8,6 +8,9 @@ class Bracketed(NullTranslations):
     def gettext(self, message):
         return f"⟦{message}⟧"
 
+    def pgettext(self, sense, word):
+        return self.gettext(word)
+
     def ngettext(self, one, many, n):
         return self.gettext(one if n == 1 else many)
 

@@ -9,15 +9,17 @@ from em_tutor.data.reading.cells import Cells
 from em_tutor.data.reading.grids import decoded, sheet_names, text_cells, workbook_cells
 from em_tutor.data.reading.tables import content_of
 from em_tutor.language import refusal
+from em_tutor.language.numerals import as_ascii
 
 NAME, SHEET = "Name", "Sheet"  # not shown: they are keys, the same in every language
 MOST_ROWS = 5000
 HEADERS = {  # of a header in lower case, without its punctuation
-    "sheet": r"((what is )?your )?(work ?)?sheet( ?(code|number|no|id))?",  # not shown
+    "sheet": r"((what is )?your )?(work ?)?sheet( ?(code|number|no|id))?"  # not shown
+    r"|(练习|试)?卷(编?号)?",
     "name": r"((what is )?your |full |first |last |given |family |student )?"  # not shown
-    r"(sur|fore)?name ?\d?|student( ?(id|number|no))?",
-    "contact": r"e ?mail( address)?|username|id",
-    "answer": r"(?:q|question|answer|a)? ?0*(\d{1,2})(?: .*)?",
+    r"(sur|fore)?name ?\d?|student( ?(id|number|no))?|([你您]的|学生)?(姓名|学号)",
+    "contact": r"e ?mail( address)?|username|id|(电子)?邮箱",
+    "answer": r"(?:q|question|answer|a|第|问?题)? ?0*(\d{1,2})(?:[ 题答].*)?",
 }
 MONTHS = ["jan|ene", "f[eé][bv]", "m[aä]r|mrz", "a[pbv]r", "ma[yi]|mei", "jun|juin", "jul|juil"]
 MONTHS += ["aug|ago|aoû", "sep", "o[ck]t", "nov", "d[eéi][cz]"]
@@ -74,7 +76,10 @@ def _text_grids(text: str) -> list[Cells]:
 
 def _role(header: str) -> int | str:
     """A question's number, one of HEADERS, or nothing."""
-    words = " ".join(re.findall(r"[^\W_]+", header.casefold()))
+    words = " ".join(re.findall(r"[^\W_]+", as_ascii(header).casefold()))
+    # An online form numbers all its fields: "1、姓名", "3. Q1".
+    if (numbered := re.fullmatch(r"\d+ (\D.*)", words)) and (own := _role(numbered[1])):
+        return own
     for role, pattern in HEADERS.items():
         if found := re.fullmatch(pattern, words):
             return int(found[1]) if role == "answer" else role
@@ -123,6 +128,8 @@ def fractions_behind(text: str) -> list[str]:
         a, _, b, year = parts.groups()
     elif parts := re.fullmatch(r"(\d\d?)月(\d\d?)日", text):
         year, a, b = "", *parts.groups()
+    elif parts := re.fullmatch(r"(\d{4})年(\d\d?)月", text):
+        year, a, b = *parts.groups(), parts[1][2:]
     else:
         parts = re.fullmatch(r"(\d\d?)?[-./ ]*([^\W\d]{3,9})[-./ ]*(\d\d(?:\d\d)?|\d)?", text)
         month = parts and next((n for n, m in enumerate(MONTHS, 1) if re.match(m, parts[2])), 0)

@@ -56,7 +56,7 @@ def fell(run: Run) -> Verdict | None:
         what = N_("M-step {t} gave {model!r}, under which {symbol} is not finite.")
         what = tr(what, t=t, model=run.rejected.model, symbol=symbol_of(run))
     elif run.error:
-        what = tr("Iteration {t} broke down. {why}", t=t, why=run.error)
+        what = tr("Iteration {t} broke down. {why}", t=t, why=run.error.args[0])
     else:
         return None
     wrong = tr("EM never does that, so the E-step or the M-step is wrong.")

@@ -20,7 +20,7 @@ def judge(run: Run, data: Data, stop: Stop | None) -> Verdict:
         return k_means.reworded(verdict, run)
     if not (remark := run.start.remark(data) if verdict.usable else ""):
         return verdict
-    return replace(verdict, message=sentences(verdict.message, remark), capped=verdict.warns)
+    return replace(verdict, text=sentences(verdict.message, remark), capped=verdict.warns)
 
 
 def _verdict(run: Run, data: Data, stop: Stop | None) -> Verdict:
@@ -44,16 +44,16 @@ def _verdict(run: Run, data: Data, stop: Stop | None) -> Verdict:
     verdict = failures.faded(rest) or classify(rest, len(run.models) - 1)
     if run.rule.leaps and verdict.kind == "converged":
         took = tr("The run took {passes} over the data.", passes=count(sum(run.passes), "pass"))
-        verdict = replace(verdict, message=sentences(verdict.message, took))
+        verdict = replace(verdict, text=sentences(verdict.message, took))
     if rest is run:
-        return replace(verdict, message=sentences(verdict.message, user_models.caveat(run.start)))
+        return replace(verdict, text=sentences(verdict.message, user_models.caveat(run.start)))
     near = tr(
         "Online EM ended at {height}, within {gap} of where plain EM would.",
         height=height_of(run),
         gap=decimal(rest.objectives[-1] - run.objectives[-1], 2),
     )
     top = tr("That is a local maximum.") if verdict.kind == "converged" else verdict.message
-    return replace(verdict, message=sentences(near, top))
+    return replace(verdict, text=sentences(near, top))
 
 
 def _unfinished(run: Run, stop: Stop | None) -> Verdict:
@@ -68,7 +68,7 @@ def _unfinished(run: Run, stop: Stop | None) -> Verdict:
         cause = N_(
             "A step too short to measure ended the run after {steps}, before EM had settled."
         )
-    cause = tr(cause, steps=count(len(run.models) - 1, "iteration"), stop=stop)
+    cause = tr(cause, steps=count(len(run.models) - 1, "iteration"), stop=repr(stop))
     return Verdict("unfinished", sentences(cause, run.what_is_left()), capped=capped)
 
 

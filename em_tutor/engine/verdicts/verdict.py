@@ -5,9 +5,10 @@ from typing import Any
 
 from em_tutor.engine.goals import goal_of
 from em_tutor.engine.run import Run
-from em_tutor.language import N_, tr
+from em_tutor.language import N_, rewritten, tr
+from em_tutor.language.catalogues import ENGLISH
 from em_tutor.language.markup import render
-from em_tutor.language.numerals import capitalised, score
+from em_tutor.language.numerals import capitalised, labelled, score
 
 KINDS = (
     N_("converged"), N_("ridge"), N_("saddle"), N_("unfinished"), N_("interrupted"),
@@ -25,12 +26,16 @@ class FitWarning(UserWarning):
 @dataclass(frozen=True, repr=False)
 class Verdict:
     kind: str  # one of KINDS, which is shown as `tr(kind)`
-    message: str
+    text: str  # kept in English, and shown as `message`
     component: int | None = None  # the one concerned, counted from 0
     capped: InitVar[bool] = False  # the default cap ended the run; this is not saved or compared
 
     def __post_init__(self, capped: bool) -> None:
-        vars(self)["_capped"] = capped
+        vars(self).update(_capped=capped, text=rewritten(self.text, ENGLISH))
+
+    @property
+    def message(self) -> str:
+        return rewritten(self.text)
 
     @property
     def usable(self) -> bool:
@@ -43,7 +48,7 @@ class Verdict:
         return self.kind == "saddle" or not self.usable or vars(self).get("_capped", False)
 
     def __repr__(self) -> str:
-        return f"{tr(self.kind)}: {self.message}"
+        return labelled(tr(self.kind), self.message)
 
     def _repr_html_(self) -> str:
         return render("verdict.html", verdict=self)

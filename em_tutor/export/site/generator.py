@@ -1,19 +1,22 @@
 """Sphinx and MyST-NB turn the notebooks into pages. This module is also their extension."""
 
 import io
+import re
 import shutil
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.search.zh import SearchChinese
 from sphinx.util.console import strip_escape_sequences
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from em_tutor.export.pages import player_assets
 from em_tutor.export.site.mathematics import typeset, write_font
-from em_tutor.language import tr
+from em_tutor.language import current, tr
 from em_tutor.language.markup import render
 
 ASSETS = files("em_tutor.export.site")
@@ -40,7 +43,8 @@ SETTINGS = {
 def generate(source: Path, lessons: list[str], site: Path) -> str:
     """Writes the pages of the notebooks in `source`, and returns any warnings."""
     (source / "index.md").write_text(render("site_index.html", lessons=lessons), "utf-8")
-    settings = SETTINGS | {"project": "em-tutor", "html_title": tr("The EM algorithm")}
+    settings = SETTINGS | {"project": "em-tutor", "html_title": str(tr("The EM algorithm"))}
+    settings["language"] = {"zh": "zh_CN"}.get(current(), current())
     lines = (f"{name} = {value!r}\n" for name, value in settings.items())
     (source / "conf.py").write_text("".join(lines), "utf-8")
     warnings, built = io.StringIO(), source / "_build" / "html"
@@ -59,13 +63,14 @@ def generate(source: Path, lessons: list[str], site: Path) -> str:
 
 def setup(app: Sphinx) -> None:
     app.add_html_math_renderer("mathml", (_visit_formula, None), (_visit_formula, None))
+    app.add_search_language(ChineseSearch)
     app.add_css_file("site.css", priority=900)
     # In the page itself, since file:// forbids a module in a file of its own.
     player, own = player_assets(), (ASSETS / "site.js").read_text("utf-8")
     script = "\n".join([player["player.js"], player["offline.js"], own])
     app.add_js_file(None, body=script, type="module")
     app.connect("doctree-resolved", _adapt)
-    app.connect("html-page-context", _leave_room, priority=900)
+    app.connect("html-page-context", _frame_the_page, priority=900)
 
 
 def _visit_formula(writer: Any, node: Any) -> None:
@@ -88,6 +93,16 @@ def _adapt(app: Sphinx, page: Any, name: str) -> None:
         title.parent.insert(1, nodes.raw("", render("site_edition.html"), format="html"))
 
 
-def _leave_room(app: Sphinx, name: str, template: str, context: dict[str, Any], _: Any) -> None:
-    """The theme's right-hand column would squeeze the players."""
-    context["furo_hide_toc"] = True
+def _frame_the_page(app: Sphinx, name: str, template: str, context: dict[str, Any], _: Any) -> None:
+    context["furo_hide_toc"] = True  # the theme's right-hand column would squeeze the players
+    context["theme_announcement"] = render("site_switch.html", page=name)
+
+
+class ChineseSearch(SearchChinese):
+    def split(self, text: str) -> list[str]:
+        """Chinese has no spaces. The search finds three characters inside a clause, but not two."""
+        return re.findall(r"\w+", text, re.ASCII) + [
+            term
+            for clause in re.findall("[\u4e00-\u9fff]+", text)
+            for term in (clause, *map("".join, pairwise(clause)))
+        ]

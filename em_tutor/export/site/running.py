@@ -15,13 +15,15 @@ from jupyter_client.kernelspec import KernelSpecManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
-from em_tutor.language import refusal
+from em_tutor.language import VARIABLE, refusal
 
 MOST_KERNELS = 4  # each takes a few hundred MB
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def run_all(lessons: Sequence[Path], preamble: str) -> Generator[tuple[Path, Any], None, None]:
+def run_all(
+    lessons: Sequence[Path], preamble: str, language: str
+) -> Generator[tuple[Path, Any], None, None]:
     """Each lesson with its notebook, as it finishes. `preamble` is run first, and not kept."""
     clients: list[NotebookClient] = []
     stopped = Event()
@@ -35,7 +37,7 @@ def run_all(lessons: Sequence[Path], preamble: str) -> Generator[tuple[Path, Any
         if any(cell.cell_type == "code" for cell in notebook.cells):
             notebook.cells.insert(0, nbformat.v4.new_code_cell(preamble))
             clients.append(client := NotebookClient(notebook, on_cell_start=go_on))
-            _execute(client, lesson)
+            _execute(client, lesson, language)
             del notebook.cells[0]
         return lesson, notebook
 
@@ -53,14 +55,14 @@ def run_all(lessons: Sequence[Path], preamble: str) -> Generator[tuple[Path, Any
         pool.shutdown()
 
 
-def _execute(client: NotebookClient, lesson: Path) -> None:
+def _execute(client: NotebookClient, lesson: Path, language: str) -> None:
     client.kernel_name, client.record_timing, client.store_widget_state = "python3", False, False
     client.shutdown_kernel = "immediate"
     # With no folders to look in it finds this Python, whichever kernels the user has installed.
     client.create_kernel_manager().kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
     try:
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            environment = os.environ | ONE_THREAD | {"IPYTHONDIR": scratch}
+            environment = os.environ | ONE_THREAD | {"IPYTHONDIR": scratch, VARIABLE: language}
             client.execute(cwd=scratch, env=environment, stderr=subprocess.DEVNULL, cleanup_kc=True)
         # A widget that cannot be displayed leaves an error, though its cell succeeds.
         for output in (output for cell in client.nb.cells for output in cell.get("outputs", [])):

@@ -1,5 +1,6 @@
 """Exponential lifetimes, some of which were cut off before the event was seen."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -73,7 +74,7 @@ class CensoredExponential(Sampled):
         check_whole(
             self, data, 2, tr("Give the time, and then 1 if the event was seen or 0 if not.")
         )
-        if "censor" in (name := data.columns[1]).lower():
+        if re.search("(?i)censor|删失|截尾", name := data.columns[1]):
             raise refusal(
                 "The second column is 1 for an event, but its name, {name!r}, suggests the "
                 "opposite. Pass a column called 'event': 1 minus this one, if 1 means censored.",

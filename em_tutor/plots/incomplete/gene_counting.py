@@ -5,7 +5,7 @@ import numpy as np
 from em_tutor.core.frozen import Array
 from em_tutor.explaining.timeline import Moment
 from em_tutor.language import N_, tr
-from em_tutor.language.numerals import count, listing
+from em_tutor.language.numerals import count, labelled, listing
 from em_tutor.plots import ink
 from em_tutor.plots.general import AnyPaths
 from em_tutor.plots.labels import TICK_SIZE, left_margin, pixels
@@ -85,7 +85,7 @@ class Phenotypes(Panel):
         """186 = 62 AA + 124 AO, with as many terms as fit; failing that, without the names."""
         behind, seen = self.genetics.behind(i), numeral(self.counts[i], 9)
         if not expected or len(behind) == 1:
-            return shortened(f"{seen}: {listing(behind, 'or')}", room, size=TICK_SIZE)
+            return shortened(labelled(seen, listing(behind, "or")), room, size=TICK_SIZE)
         parts = [numeral(round(expected[g], 1 if self.counts[i] < 1000 else 0), 9) for g in behind]
         terms = [f"{part} {name}" for part, name in zip(parts, behind, strict=True)]
         sums = [terms, *([*terms[:n], "…"] for n in range(len(terms) - 1, 0, -1)), parts]

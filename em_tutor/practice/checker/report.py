@@ -14,7 +14,7 @@ from em_tutor.engine.rules import Plain
 from em_tutor.engine.trace import Trace
 from em_tutor.language import refusal, tr
 from em_tutor.language.markup import Table, render
-from em_tutor.language.numerals import nested
+from em_tutor.language.numerals import labelled, nested
 from em_tutor.models.mixtures.mixture_model import MixtureModel
 from em_tutor.practice.checker.calling import Call, Outcome
 from em_tutor.practice.slips.mixtures import MixtureCase
@@ -52,7 +52,7 @@ class Finding(NamedTuple):
         return Table("", list(columns), list(zip(*columns.values(), strict=True)))
 
     def __str__(self) -> str:
-        lines = [f"{self.headline()}: {self.text}"]
+        lines = [labelled(self.headline(), self.text)]
         if self.example:
             lines.append(self.caption(self.code(self.example)))
             lines += [] if self.passed else repr(self.table(self.example)).splitlines()[1:]
