@@ -16,13 +16,9 @@ FAMILY = "em-tutor Hanzi"
 PUNCTUATION = "\u3000、。《》「」【】！（），：；？～"
 
 
-def in_messages(folders=("",)):
-    shown = (
-        message
-        for message in committed()
-        if any(place.startswith(folders) for place, _ in message.locations)
-    )
-    return {letter for message in shown for letter in "".join(message.string) if letter > "\u2e80"}
+def in_messages():
+    letters = {letter for message in committed() for letter in "".join(message.string)}
+    return {letter for letter in letters if letter > "\u2e80"}
 
 
 def everyday():

@@ -62,7 +62,7 @@ def numbers(
 
     `missing` says whether a gap may stay, as NaN. None is for where there is no such option.
     """
-    place, if_gap = place or indexed(name), tr(worded(KEEP_GAPS, mend))
+    place, if_gap = place or indexed(name), worded(KEEP_GAPS, mend)
     if isinstance(values, Iterator):
         values = list(values)
     try:
@@ -79,7 +79,7 @@ def numbers(
         array = array.astype(str) if array.dtype.kind in "mM" else np.asarray(values, dtype=object)
         if missing is not None:  # pandas is not imported for the sake of its own mark
             gaps = np.vectorize(lambda cell: cell is None or repr(cell) == "<NA>", [bool])(array)
-            refuse(gaps & (not missing), array, place, NOT_FINITE, mend=if_gap)
+            refuse(gaps & (not missing), array, place, NOT_FINITE, mend=tr(if_gap))
             array = np.where(gaps, np.nan, array.astype(object))
         fits = np.vectorize(_is_number, otypes=[bool])(array)
         refuse(~fits, array, place, NOT_A_NUMBER, mend=tr(mend))
@@ -88,7 +88,7 @@ def numbers(
         refuse(
             ~finite if missing is None else np.isinf(array), array, place, NOT_FINITE, mend=tr(mend)
         )
-        refuse(np.isnan(array) & (not missing), array, place, NOT_FINITE, mend=if_gap)
+        refuse(np.isnan(array) & (not missing), array, place, NOT_FINITE, mend=tr(if_gap))
     return array
 
 

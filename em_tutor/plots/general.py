@@ -14,7 +14,7 @@ from em_tutor.language import N_, tr
 from em_tutor.plots import ink
 from em_tutor.plots.labels import TICK_SIZE, left_margin, pixels
 from em_tutor.plots.layouts import Layout, Row
-from em_tutor.plots.lettering import numeral, numerals, shortened, width
+from em_tutor.plots.lettering import families, numeral, numerals, shortened, width
 from em_tutor.plots.panel import Panel, Scene
 from em_tutor.plots.progress import LABEL_HEIGHT, Likelihood, Paths, Series
 
@@ -159,7 +159,8 @@ class AnyPaths(Paths):
         middles = paths.min(axis=1, keepdims=True) + moves / 2
         self.shift = np.arange(n)[::-1, None] - self.stretch * middles
         self.paths = self.stretch * paths + self.shift
-        ax.set(ylim=(-0.5, n - 0.5), ylabel=tr("each on its own scale"))
+        ax.set_ylim(-0.5, n - 0.5)
+        ax.set_ylabel(label := tr("each on its own scale"), fontfamily=families(label))
         gap = n * LABEL_HEIGHT / pixels(ax)[1]
         starts = ink.apart(self.paths[:, 0], gap, -0.5, n - 0.5)
         ax.set_yticks(starts, [numeral(start) for start in paths[:, 0]])

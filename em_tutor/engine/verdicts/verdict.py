@@ -8,7 +8,7 @@ from em_tutor.engine.run import Run
 from em_tutor.language import N_, rewritten, tr
 from em_tutor.language.catalogues import ENGLISH
 from em_tutor.language.markup import render
-from em_tutor.language.numerals import capitalised, labelled, score
+from em_tutor.language.numerals import capitalised, joined, labelled, score
 
 KINDS = (
     N_("converged"), N_("ridge"), N_("saddle"), N_("unfinished"), N_("interrupted"),
@@ -59,7 +59,7 @@ def symbol_of(run: Run) -> str:
 
 
 def height_of(run: Run) -> str:
-    return f"{symbol_of(run)} = {score(run.objectives[-1], 4)}"
+    return joined(" = ", [symbol_of(run), score(run.objectives[-1], 4)])
 
 
 def name_of(run: Run, component: int) -> str:
