@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from em_tutor.analysis.screening import can_stack
 from em_tutor.core.floats import no_float_warnings
 from em_tutor.core.protocol import REFUSALS
 from em_tutor.engine.problem import Problem
@@ -20,7 +19,8 @@ STEPS = 6
 
 
 def can_be_searched(model: MixtureModel) -> bool:
-    return can_stack(model) or isinstance(model.emission, Gaussians)
+    single_rows = isinstance(model.switch, Weights) and not model.emission.usual_length
+    return single_rows or isinstance(model.emission, Gaussians)
 
 
 @no_float_warnings

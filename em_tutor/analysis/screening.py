@@ -12,10 +12,12 @@ from em_tutor.core.floats import no_float_warnings
 from em_tutor.core.frozen import Array
 from em_tutor.core.protocol import REFUSALS
 from em_tutor.data import Data
+from em_tutor.data.rows import Rows
 from em_tutor.engine.accelerated import Accelerated
 from em_tutor.engine.problem import Problem
 from em_tutor.engine.rules import Plain
 from em_tutor.engine.verdicts.trials import off_the_boundary
+from em_tutor.models.mixtures.chain import Chain
 from em_tutor.models.mixtures.mixture_model import MixtureModel
 from em_tutor.models.mixtures.weights import Weights
 
@@ -25,7 +27,10 @@ SAMPLED = 600  # rows, at least
 ROWS_FOR_A_COLUMN = 4  # of each component
 PIECE = 250  # positions of a long sequence that are sampled together
 STACKED = 20  # starts that step as one model
+STACKED_POSITIONS = 10_000  # sequences are not cut into blocks, so more would take much memory
 STILL = 1e-6  # a gain for each row, at which a run's rank is plain
+HOPE = 8  # a run goes on if this many more advances like its last would make it the best
+FAR_BEHIND = 0.25  # for each row, of SAMPLED at least: a run that would still trail by this stops
 ALIKE = 0.01  # the root mean square by which two fits of one optimum differ in log P(row)
 
 
@@ -35,7 +40,8 @@ class Trial:
     model: MixtureModel  # where it has got to
     objective: float = -np.inf  # a step before that; −∞ if the run collapses, empties or breaks
     small: bool = False  # it has a component on so few rows that its height may be spurious
-    still: bool = False
+    still: bool = False  # so it takes no more steps
+    far_behind: bool = False
 
     def record(
         self, arrays: dict[str, Array], objective: float, totals: Array, still: bool
@@ -74,31 +80,61 @@ def sample_of(data: Data, model: MixtureModel, k: int, times: int = 1) -> Data:
 
 @no_float_warnings
 def screened(
-    trials: list[Trial], problem: Problem, rule: Plain, rounds: Sequence[tuple[int, int]]
+    trials: list[Trial],
+    problem: Problem,
+    rule: Plain,
+    rounds: Sequence[tuple[int, int]],
+    bar: float = -np.inf,
 ) -> tuple[list[Trial], list[Trial]]:
     """The leaders, and the others that have not broken down, the most promising first.
 
     Runs with a small component are ranked apart, so that they cannot crowd out the sound ones.
+    `bar` is the objective that they have to beat, if a fit is known already.
     """
     others: list[Trial] = []
     plain = type(rule) in (Plain, Accelerated) and problem.penalty is None
+    together = plain and bool(trials) and can_stack(trials[0].model, problem.rows)
+    trials = _without_repeats(trials)
     for place, (steps, kept) in enumerate(rounds, start=1):
         moving = [trial for trial in trials if not trial.still]
         for first in range(0, len(moving), STACKED):
-            advance = _advance_together if plain and can_stack(moving[0].model) else _advance
-            advance(moving[first : first + STACKED], problem, rule, steps)
+            if together:
+                bar = _advance_together(moving[first : first + STACKED], problem, steps, bar)
+            else:
+                _advance(moving[first : first + STACKED], problem, rule, steps)
         ranked = sorted((t for t in trials if t.objective > -np.inf), key=lambda t: -t.objective)
         sides = (_distinct([t for t in ranked if t.small == small], problem) for small in (0, 1))
+        sides = (_in_reach(side, _far_below(bar, problem)) for side in sides)
         sides = (_unlike(side, problem) if place == len(rounds) else side for side in sides)
         trials = [trial for side in sides for trial in islice(side, kept)]
         others = [trial for trial in ranked if trial not in trials] + others
     return trials, others
 
 
+def _without_repeats(trials: list[Trial]) -> list[Trial]:
+    """k-means takes many starts to one place, but for the order of the components."""
+    first: dict[Any, Trial] = {}
+    for trial in trials:
+        switch, emission = trial.model.switch.arrays, trial.model.emission.arrays
+        components = np.hstack([array.reshape(trial.model.k, -1) for array in emission.values()])
+        chances = np.sort(np.hstack([array.ravel() for array in switch.values()])).tobytes()
+        first.setdefault((frozenset(map(np.ndarray.tobytes, components)), chances), trial)
+    return list(first.values())
+
+
 def _distinct(ranked: list[Trial], problem: Problem) -> Iterator[Trial]:
-    """Without repeats: k-means takes many starts to one place."""
+    """Without those that have come to the same height."""
     heights = [trial.objective for trial in ranked]
     return compress(ranked, -np.diff(heights, prepend=np.inf) > 1e-9 * problem.rows.size)
+
+
+def _far_below(bar: float, problem: Problem) -> float:
+    return bar - FAR_BEHIND * max(problem.rows.size, SAMPLED)
+
+
+def _in_reach(ranked: Iterable[Trial], height: float) -> Iterator[Trial]:
+    """The first, and any others that are this high or still climbing."""
+    return (t for i, t in enumerate(ranked) if not (i and t.still and t.objective < height))
 
 
 def _unlike(ranked: Iterable[Trial], problem: Problem) -> Iterator[Trial]:
@@ -111,9 +147,10 @@ def _unlike(ranked: Iterable[Trial], problem: Problem) -> Iterator[Trial]:
             yield trial
 
 
-def can_stack(model: MixtureModel) -> bool:
+def can_stack(model: MixtureModel, rows: Rows) -> bool:
     """Whether many such models can take their plain steps as one."""
-    return isinstance(model.switch, Weights) and not model.emission.usual_length
+    short_chain = isinstance(model.switch, Chain) and len(rows) <= STACKED_POSITIONS
+    return (isinstance(model.switch, Weights) or short_chain) and not model.emission.usual_length
 
 
 def _advance(trials: list[Trial], problem: Problem, rule: Plain, steps: int) -> None:
@@ -131,7 +168,8 @@ def _advance(trials: list[Trial], problem: Problem, rule: Plain, steps: int) -> 
                 before = step.objective
 
 
-def _advance_together(trials: list[Trial], problem: Problem, rule: Plain, steps: int) -> None:
+def _advance_together(trials: list[Trial], problem: Problem, steps: int, bar: float) -> float:
+    """Returns the bar, which a sound run may have raised."""
     rows, like = problem.rows, trials[0].model
     models = like.stack([trial.model for trial in trials])
     models = models.with_parts(models.switch, models.emission.for_screening())
@@ -141,11 +179,17 @@ def _advance_together(trials: list[Trial], problem: Problem, rule: Plain, steps:
         models = models.maximise(expected, problem.held)
         for which in models.degenerate(expected, rows, problem.held).values():
             now[which // like.k] = np.nan
-        still, before = ~(now - before > STILL * rows.size), now
+        sound = expected.totals.min(axis=-1) >= like.emission.minimum_rows
+        bar, gain = np.fmax.reduce(now[sound], initial=bar), now - before
+        climbing = gain > STILL * rows.size
+        behind = climbing & (now + HOPE * gain < _far_below(bar, problem))
+        still, before = behind | ~climbing, now
         for i in np.flatnonzero(still | (t == steps)):
             arrays = {name: array[i] for name, array in models.arrays.items()}
             trials[running[i]].record(arrays, now[i], expected.totals[i], still[i])
+            trials[running[i]].far_behind = behind[i]
         if still.all():
-            return
+            break
         if still.any():
             models, running, before = models.pick(~still), running[~still], now[~still]
+    return bar

@@ -151,3 +151,21 @@ def test_a_rare_group_is_found_behind_a_chain_or_a_gate(family, hold):
     totals = best[-1].responsibilities.sum(axis=0)
     assert best.model.k == 3 and totals.min() == approx(30, abs=1)
     assert best.model.means[totals.argmin()] == approx([7, 2], abs=0.1)
+
+
+def test_on_a_wide_table_the_runs_that_stop_early_cost_no_k_its_best_fit():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(900, 30)) + np.arange(900)[:, None] % 3 * np.linspace(2, 4, 30)
+    choice = em.choose_k(G, x, [1, 2, 3, 4])
+    for k in 1, 2, 3:
+        assert (
+            choice.fits[k].bic <= GaussianMixture(k, n_init=3, random_state=0).fit(x).bic(x) + 0.01
+        )
+    assert choice.best.model.k == 3 and 4 in choice.cut_short
+
+
+def test_on_a_wide_table_groups_that_differ_only_in_spread_are_found():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(600, 30)) * np.tile([[1], [3]], (300, 1))
+    best = em.choose_k(G, x, [1, 2, 3]).best
+    assert best.model.k == 2 and best.model.weights == approx([0.5, 0.5], abs=0.01)

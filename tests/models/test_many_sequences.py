@@ -75,3 +75,23 @@ def test_the_alphas_and_betas_that_are_shown_multiply_to_the_posteriors(side_by_
 def test_a_fault_in_one_of_many_arrays_is_named():
     with pytest.raises(ValueError, match=r"x\[1\]\[2\] is"):
         em.Data([np.zeros(2), np.array([0, 1, np.inf])])
+
+
+@pytest.mark.parametrize("lengths", [[37], [5] * 4, [1, 6, 3, 2] * 300])
+@pytest.mark.parametrize("one_way", [False, True])
+@pytest.mark.parametrize("emitted", ["word_probs", "probs"])
+def test_a_stack_of_chains_steps_as_each_does_alone(lengths, one_way, emitted):
+    random, models = np.random.default_rng(len(lengths)), []
+    for _ in range(4):
+        moves = np.triu(random.uniform(0.1, 1, (3, 3)), 0 if one_way else -2)
+        own = random.dirichlet([2] * 4, 3) if emitted == "word_probs" else random.uniform(size=3)
+        moves /= moves.sum(axis=1, keepdims=True)
+        models.append(em.HiddenMarkov(weights(random, 3), moves, **{emitted: own}))
+    data = models[0].sample(len(lengths), lengths=lengths)
+    stack = models[0].stack(models)
+    expected = stack.expect(models[0].arrange(data))
+    for i, model in enumerate(models):
+        alone = quietly(model, data, iterations=1)
+        assert expected.log_likelihood[i] == approx(alone[0].log_likelihood)
+        for name, array in stack.maximise(expected).arrays.items():
+            assert_allclose(array[i], alone.model.arrays[name], atol=1e-12)

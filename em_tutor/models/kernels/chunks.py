@@ -22,8 +22,8 @@ class Chunks:
     counts: Array | None  # the positions' frequencies, as a table of one row
     joined: bool  # whether some chunk begins in the middle of a sequence
 
-    def shape(self, k: int) -> tuple[int, ...]:
-        """Of a table for k states."""
+    def shape(self, *k: int) -> tuple[int, ...]:
+        """Of a table for k states, or for a stack of models with so many."""
         raise NotImplementedError
 
     def pack(self, values: Array, table: Array, padding: float) -> Array:
@@ -53,8 +53,8 @@ class EndToEnd(Chunks):
         self.steps, self.count = list(range(size)), -(-len(rows) // size)
         self._mark(rows)
 
-    def shape(self, k: int) -> tuple[int, ...]:
-        return len(self.steps), k, self.count
+    def shape(self, *k: int) -> tuple[int, ...]:
+        return len(self.steps), *k, self.count
 
     def pack(self, values: Array, table: Array, padding: float) -> Array:
         table[..., -1] = padding
@@ -78,20 +78,20 @@ class SideBySide(Chunks):
         assert rows.lengths is not None
         firsts = rows.starts[np.argsort(-rows.lengths, kind="stable")]
         going = (len(firsts) - np.bincount(rows.lengths).cumsum()[:-1]).tolist()  # at each step
-        self.steps = [np.s_[:, start:end] for start, end in pairwise([0, *accumulate(going)])]
+        self.steps = [np.s_[..., start:end] for start, end in pairwise([0, *accumulate(going)])]
         self.positions = np.concatenate([firsts[:n] + step for step, n in enumerate(going)])
         self.places = np.empty_like(self.positions)
         self.places[self.positions] = np.arange(len(rows))
         self._mark(rows)
 
-    def shape(self, k: int) -> tuple[int, ...]:
-        return k, len(self.positions)
+    def shape(self, *k: int) -> tuple[int, ...]:
+        return *k, len(self.positions)
 
     def pack(self, values: Array, table: Array, padding: float) -> Array:
-        return values.take(self.positions, axis=1, out=table, mode="clip")  # which needs no buffer
+        return values.take(self.positions, axis=-1, out=table, mode="clip")  # which needs no buffer
 
     def unpack(self, table: Array, values: Array) -> Array:
-        return table.take(self.places, axis=1, out=values, mode="clip")
+        return table.take(self.places, axis=-1, out=values, mode="clip")
 
 
 @memoised
@@ -113,8 +113,11 @@ def cut(rows: Rows, size: int = 0) -> EndToEnd:
 
 def _matching(chunks: Array, flat: Array) -> Iterator[tuple[Array, Array]]:
     """Views of the same positions in the chunked layout and in the flat one (K × n)."""
-    size, (k, n) = len(chunks), flat.shape
+    size, (*k, n) = len(chunks), flat.shape
     whole = n // size
-    yield chunks[..., :whole], flat[:, : whole * size].reshape(k, whole, size).transpose(2, 0, 1)
+    yield (
+        chunks[..., :whole],
+        np.moveaxis(flat[..., : whole * size].reshape(*k, whole, size), -1, 0),
+    )
     if n % size:
-        yield chunks[: n % size, :, whole], flat[:, whole * size :].T
+        yield chunks[: n % size, ..., whole], np.moveaxis(flat[..., whole * size :], -1, 0)

@@ -115,7 +115,11 @@ def _products(rows: Rows, weights: Array) -> Array:
 def _pairs(rows: Rows) -> tuple[tuple[Array, ...], Array]:
     """Each pair among the rows of the centred x with its 1, and that pair's products."""
     x = _centred(rows)
-    return np.triu_indices(len(x)), np.vstack([x[j] * x[j:] for j in range(len(x))])
+    a, b = np.triu_indices(len(x))
+    products = np.empty((len(a), len(rows)))
+    for j, first in enumerate(np.flatnonzero(a == b)):
+        np.multiply(x[j], x[j:], out=products[first : first + len(x) - j])
+    return (a, b), products
 
 
 def stacked_distances(rows: Rows, means: Array, whitener: Array) -> Array:

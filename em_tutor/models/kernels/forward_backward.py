@@ -104,7 +104,7 @@ class LogSpace(LinearSpace):
         return log_total(values, axis)
 
     def through(self, matrix: Array, vectors: Array) -> Array:
-        return self.total(matrix[:, :, None] + vectors[..., None, :, :])[..., 0, :]
+        return self.total(matrix[..., None] + vectors[..., None, :, :])[..., 0, :]
 
     def ratio(self, part: Array, whole: Array) -> Array:
         return np.where(np.isneginf(whole), whole, part - whole)
@@ -112,7 +112,7 @@ class LogSpace(LinearSpace):
     def transition_counts(
         self, before: Array, matrix: Array, after: Array, counts: Array | None
     ) -> Array:
-        each = np.exp(before[:, None] + matrix[:, :, None] + after)
+        each = np.exp(before[..., None, :] + matrix[..., None] + after[..., None, :, :])
         return each.sum(axis=-1) if counts is None else each @ counts
 
 
@@ -129,10 +129,10 @@ class Passes(NamedTuple):
 def forward_backward(
     initial: Array, transitions: Array, log_density: Array, rows: Rows, keep: bool = False
 ) -> Passes:
-    """`log_density` (K × n) is used up: its memory comes back holding the posteriors."""
-    log_density[:, rows.starts] += np.log(initial)[:, None]
-    log_evidence = log_density.max(axis=0)
-    log_density -= log_evidence
+    """`log_density` (… × K × n) is used up: its memory comes back holding the posteriors."""
+    log_density[..., rows.starts] += np.log(initial)[..., None]
+    log_evidence = log_density.max(axis=-2)
+    log_density -= log_evidence[..., None, :]
     given = transitions, log_density, log_evidence, rows.cache, keep
     if transitions.min() >= RAREST_SAFE_TRANSITION:
         return _passes(LinearSpace(), chunks_of(rows, WIDE), *given)
@@ -153,48 +153,50 @@ def _passes(
     keep: bool,
 ) -> Passes:
     """It writes to `log_density` and adds to `log_evidence` only once nothing can fail."""
-    k, ahead = len(transitions), maths.from_logs(np.log(transitions))
+    *stack, k, _ = transitions.shape
+    ahead = maths.from_logs(np.log(transitions))
     # Fresh memory costs more than the arithmetic, so the last call's is used again.
-    work = cache.pop(("work", shape := chunks.shape(k + 1)), None)
-    work = np.empty(shape) if work is None else work
+    work, shape = cache.pop("work", None), chunks.shape(*stack, k + 1)
+    work = work if np.shape(work) == shape else np.empty(shape)
     table, scales = work[..., :k, :], work[..., k:, :]
     maths.from_logs(chunks.pack(log_density, table, 0))
 
     entering = leaving = maths.rescaled(np.full(table[chunks.steps[0]].shape, maths.one))
     if chunks.joined:
         transfer = transfers(maths, ahead, table, chunks.fresh)
-        entering = entering_each(maths, transfer)
-        leaving = entering_each(maths, transfer.swapaxes(0, 1)[..., ::-1])[:, ::-1]
+        both_ways = np.stack([transfer, transfer.swapaxes(-3, -2)[..., ::-1]])
+        entering, leaving = entering_each(maths, both_ways)
+        leaving = leaving[..., ::-1]
 
-    alpha, turns = entering, []
+    alpha, turns, back = entering, [], ahead.swapaxes(-1, -2)
     for step, fresh in zip(chunks.steps, chunks.fresh, strict=True):
         emitted = table[step]
-        before = alpha[:, : emitted.shape[1]]  # of the chunks that are still going
-        alpha = maths.times(move(maths, ahead.T, before, fresh), emitted, out=emitted)
+        before = alpha[..., : emitted.shape[-1]]  # of the chunks that are still going
+        alpha = maths.times(move(maths, back, before, fresh), emitted, out=emitted)
         scales[step] = total = maths.total(alpha)
         maths.over(alpha, total, out=alpha)
         turns.append((step, before, alpha, fresh))
     maths.check(table)
 
-    expected = np.zeros((k, k))
+    expected = np.zeros(transitions.shape)
     kept = [table.copy(), np.full(table.shape, maths.one)] if keep else []
-    leaving = leaving[:, : alpha.shape[1]]
+    leaving = leaving[..., : alpha.shape[-1]]
     beta = maths.over(leaving, maths.total(maths.times(alpha, leaving)))
     for step, before, alpha, fresh in reversed(turns):
-        going = np.s_[:, : beta.shape[1]]  # where a chunk ends, β is 1
+        going = np.s_[..., : beta.shape[-1]]  # where a chunk ends, β is 1
         if keep:
             kept[1][step][going] = beta
         maths.times(alpha[going], beta, out=alpha[going])  # which makes it γ
-        after = maths.ratio(alpha, maths.through(ahead.T, before))
+        after = maths.ratio(alpha, maths.through(back, before))
         beta = maths.through(ahead, after)
         if len(fresh):  # no transition leads into the start of a sequence
-            after[:, fresh], beta[:, fresh] = maths.zero, maths.one
+            after[..., fresh], beta[..., fresh] = maths.zero, maths.one
         counts = None if chunks.counts is None else chunks.counts[step][0]
         expected += maths.transition_counts(before, ahead, after, counts)
 
-    log_evidence += chunks.unpack(maths.to_logs(scales), log_density[:1])[0]
+    log_evidence += chunks.unpack(maths.to_logs(scales), log_density[..., :1, :])[..., 0, :]
     chunks.unpack(maths.plain(table), log_density)
-    cache["work", shape] = work
+    cache["work"] = work
     kept = [chunks.unpack(maths.plain(each), np.empty(log_density.shape)) for each in kept]
     return Passes(log_density, log_evidence, expected, kept)
 
@@ -208,29 +210,32 @@ def move(maths: LinearSpace, matrix: Array, vectors: Array, fresh: Array) -> Arr
 
 
 def transfers(maths: LinearSpace, ahead: Array, table: Array, fresh: list[Array]) -> Array:
-    """What each chunk does to the vector that enters it, up to a factor: from × to × C."""
-    size, k, chunks = table.shape
+    """What each chunk does to the vector that enters it, up to a factor: … × from × to × C."""
+    size, *_, k, chunks = table.shape
+    back = ahead.swapaxes(-1, -2)[..., None, :, :]
     transfer = np.where(np.eye(k), maths.one, maths.zero)[..., None].repeat(chunks, 2)
     for step in range(size):
-        transfer = move(maths, ahead.T, transfer, fresh[step])
-        maths.times(transfer, table[step], out=transfer)
-        transfer = maths.rescaled(transfer, (0, 1)) if step % 3 == 2 else transfer
-    return maths.rescaled(transfer, (0, 1))
+        transfer = move(maths, back, transfer, fresh[step])
+        maths.times(transfer, table[step, ..., None, :, :], out=transfer)
+        transfer = maths.rescaled(transfer, (-3, -2)) if step % 3 == 2 else transfer
+    return maths.rescaled(transfer, (-3, -2))
 
 
 def entering_each(maths: LinearSpace, transfer: Array) -> Array:
-    """The vector that enters each chunk (K × C), from transfer matrices (from × to × C).
+    """The vector that enters each chunk (… × K × C), from transfer matrices (… × from × to × C).
 
     Chunks are merged in pairs, which halves the problem, until one is left.
     """
-    k, _, chunks = transfer.shape
+    *shape, _, chunks = transfer.shape
     if chunks == 1:
-        return maths.rescaled(np.full((k, 1), maths.one))
+        return maths.rescaled(np.full((*shape, 1), maths.one))
     firsts, seconds = transfer[..., : chunks - 1 : 2], transfer[..., 1::2]
-    merged = maths.total(maths.times(firsts[:, :, None], seconds[None]), 1)[:, 0]
-    merged = np.concatenate([maths.rescaled(merged, (0, 1)), transfer[..., chunks // 2 * 2 :]], 2)
-    entering = np.empty((k, chunks))
-    entering[:, ::2] = entering_each(maths, merged)
-    passed = maths.total(maths.times(entering[:, None, : chunks - 1 : 2], firsts), 0)[0]
-    entering[:, 1::2] = maths.rescaled(passed)
+    merged = maths.total(maths.times(firsts[..., None, :], seconds[..., None, :, :, :]), -3)
+    merged = maths.rescaled(merged[..., 0, :, :], (-3, -2))
+    if chunks % 2:
+        merged = np.concatenate([merged, transfer[..., -1:]], -1)
+    entering = np.empty((*shape, chunks))
+    entering[..., ::2] = entering_each(maths, merged)
+    passed = maths.total(maths.times(entering[..., None, : chunks - 1 : 2], firsts), -3)
+    entering[..., 1::2] = maths.rescaled(passed[..., 0, :, :])
     return entering

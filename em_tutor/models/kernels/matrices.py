@@ -43,6 +43,10 @@ def real_parts_of_eigenvalues(matrix: Array) -> list[float]:
     return dgeev(matrix, 0, 0)[0].tolist()
 
 
+def is_positive_definite(matrix: Array) -> bool:
+    return not dpotrf(matrix)[1]
+
+
 def inverse_roots(matrices: Array) -> Array:
     """The inverse of each Cholesky factor; NaN for a matrix that is not positive definite."""
     if matrices.shape[-1] == 1:

@@ -37,7 +37,7 @@ class Chain(Switch):
     def statistics(
         self, rows: Rows, responsibilities: Array, totals: Array, pairs: Array
     ) -> ChainCounts:
-        return ChainCounts(responsibilities[:, rows.starts].sum(axis=1), pairs)
+        return ChainCounts(responsibilities[..., rows.starts].sum(axis=-1), pairs)
 
     def maximise(self, counts: ChainCounts) -> "Chain":
         """Baum–Welch: expected transitions from i to j, over expected transitions from i."""

@@ -10,7 +10,7 @@ from em_tutor.core.domains import VARIANCE
 from em_tutor.core.frozen import Array
 from em_tutor.data import Data
 from em_tutor.language import N_, refusal, tr
-from em_tutor.models.kernels.matrices import outer
+from em_tutor.models.kernels.matrices import is_positive_definite, outer
 from em_tutor.models.kernels.moments import symmetric
 from em_tutor.models.mixtures import starts
 from em_tutor.models.mixtures.covariance_types import gaussians_of
@@ -76,7 +76,8 @@ class GaussianMixture(MixtureModel):
         deviations = rows.x - (means[nearest].T if method == "k-means++" else rows.centre[:, None])
         deviations = rows.where_seen(deviations)
         covariance = rows.weigh(deviations) @ deviations.T / np.sqrt(outer(rows.column_sizes))
-        if np.linalg.eigvalsh(covariance / outer(rows.spread))[0] < 1e-9:
+        less_a_little = covariance / outer(rows.spread) - 1e-9 * np.eye(rows.width)
+        if not is_positive_definite(less_a_little):
             covariance = np.diag(rows.spread**2)
         if method == "random" and rows.incomplete and data.width > 1:
             # With gaps, even one Gaussian can have a maximum at each of several correlations.

@@ -114,11 +114,12 @@ class Symbols(Symbolic, Words):
     usual_length = None  # type: ignore[assignment]
 
     def log_density(self, rows: Rows) -> Array:
-        return np.log(self.word_probs).take(codes_of(rows), axis=1)
+        return np.log(self.word_probs).take(codes_of(rows), axis=-1)
 
     def statistics(self, rows: Rows, responsibilities: Array, totals: Array) -> Array:
-        codes = codes_of(rows)
-        return np.array([np.bincount(codes, own, self.size) for own in responsibilities])
+        codes, states = codes_of(rows), responsibilities.reshape(-1, len(rows))
+        counts = [np.bincount(codes, own, self.size) for own in states]
+        return np.reshape(counts, self.word_probs.shape)
 
     def draw(self, choices: Array, rows: Rows, random: np.random.Generator) -> Array:
         return np.take(self.symbols, self._pick(choices, random))
