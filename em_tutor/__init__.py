@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from em_tutor import families
+from em_tutor import families, language
 from em_tutor.analysis.choose_k import choose_k
 from em_tutor.analysis.cross_validate import cross_validate
 from em_tutor.analysis.errors import standard_errors
@@ -31,6 +31,8 @@ from em_tutor.practice.checker import check
 from em_tutor.practice.worksheets import worksheet
 
 globals().update({name: families.load(at) for name, at in families.built_in_models().items()})
+
+language.follow_the_environment()  # after the imports, which therefore cannot fail for it
 
 # These load on first use, so that fitting alone imports neither matplotlib nor ipywidgets.
 _WIDGETS = "compare", "explore", "hunt", "landscape", "quiz", "replay", "sandbox"

@@ -39,7 +39,12 @@ class _FromTheEnvironment:
         return getattr(catalogue, method)
 
 
-catalogue: Any = _FromTheEnvironment()
+catalogue: Any = ENGLISH
+
+
+def follow_the_environment() -> None:
+    global catalogue
+    catalogue = _FromTheEnvironment()
 
 
 def current() -> str:

@@ -66,7 +66,7 @@ def test_the_prose_keeps_every_figure_formula_and_link(name):
         return Counter(bare)
 
     def links(text):
-        return {link for link in re.findall(r"\]\((\S+)\)", text) if "/" not in link}
+        return {link for link in re.findall(r"\]\(([^\s)]+)\)", text) if "/" not in link}
 
     for english, chinese in pairs(name, "markdown"):
         english, chinese = BLOCK.sub("", english), BLOCK.sub("", chinese)

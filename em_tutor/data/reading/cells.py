@@ -13,7 +13,6 @@ BLANKS = {"", "NA", "NaN", "N/A", "n/a", "#N/A", "?", ".", "-", "–", "—"}  #
 MISSING = {*map(str.lower, BLANKS), "n.a.", "null", "none", "missing", "缺失"}
 MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # a formula that failed
 TRUTHS = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 0}
-TRUTHS |= {"是": 1, "否": 0}
 UNIT = re.compile(r"(?<=\d)\s?(?!NA$)([^\W\d_]{1,2}(?:/?[^\W\d_]{1,2})?|°[CF]?)$")
 SPACES, MONEY = " '’\u00a0\u202f\u2009", "$€£¥￥"
 
