@@ -8,9 +8,11 @@ import matplotlib
 import nbformat
 import pytest
 
+from em_tutor.language import VARIABLE, speaking
+
 ROOT = Path(__file__).parents[1]
 PAGES = [
-    ROOT / "README.md",
+    *sorted(ROOT.glob("README*.md")),
     *sorted(ROOT.glob("docs/*.md")),
     *sorted(ROOT.glob("notebooks/*.ipynb")),
 ]
@@ -33,9 +35,10 @@ def code_of(page):
 @pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(VARIABLE, "")
     matplotlib.use("agg")
     names = {"__name__": "__main__"}
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), speaking("en"):
         warnings.simplefilter("ignore")
         for block in code_of(page):
             exec(compile(block, page.name, "exec"), names)

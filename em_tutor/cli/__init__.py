@@ -1,6 +1,5 @@
 """Runs the shell command that is named, and reports its bad input in one line."""
 
-import os
 import sys
 
 from em_tutor import language
@@ -34,8 +33,6 @@ def _in_their_language(arguments: list[str]) -> list[str]:
     for i, word in enumerate(arguments):
         if (option := word.split("=", 1))[0] == "--language":
             code, *after = [*option[1:], *arguments[i + 1 :]] or [""]
-            # By way of the environment it reaches Jupyter's kernels too.
-            os.environ[language.VARIABLE] = language.code_of(code, "--language")
-            language.set_language(code)
+            language.set_language(language.code_of(code, "--language"))
             return _in_their_language([*arguments[:i], *after])
     return arguments

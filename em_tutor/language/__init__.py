@@ -17,9 +17,13 @@ SPELLING = re.compile(r"(en)(?:[-_]\w+)?|(zh)(?:[-_]hans)?(?:[-_]cn)?")  # as a 
 
 
 def set_language(language: str) -> None:
-    """Speak "en", English, or "zh", simplified Chinese. Show a widget again for it to follow."""
+    """Speak "en", English, or "zh", simplified Chinese, here and in any program started from here.
+
+    Make a widget again for it to follow.
+    """
     global catalogue
-    catalogue = catalogue_of(code_of(language, "language"))
+    os.environ[VARIABLE] = code = code_of(language, "language")
+    catalogue = catalogue_of(code)
 
 
 def code_of(language: object, name: str) -> str:
@@ -35,7 +39,8 @@ class _FromTheEnvironment:
     """Until the first sentence, so that a wrong setting can still be reported, or overridden."""
 
     def __getattr__(self, method: str) -> Any:
-        set_language(code_of(os.environ.get(VARIABLE) or "en", VARIABLE))
+        global catalogue
+        catalogue = catalogue_of(code_of(os.environ.get(VARIABLE) or "en", VARIABLE))
         return getattr(catalogue, method)
 
 
@@ -55,8 +60,7 @@ def current() -> str:
 @contextmanager
 def speaking(language: str) -> Iterator[None]:
     global catalogue
-    before = catalogue
-    set_language(language)
+    before, catalogue = catalogue, catalogue_of(language)
     try:
         yield
     finally:

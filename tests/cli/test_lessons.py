@@ -72,7 +72,8 @@ def test_a_file_that_was_there_first_is_never_overwritten(course, tmp_path):
 
 def test_the_lessons_can_be_copied_without_starting_a_server(tmp_path):
     assert cli.main(["--copy-only", "--folder", str(tmp_path)]) == 0
-    assert sorted(path.name for path in tmp_path.glob("*.ipynb")) == [path.name for path in LESSONS]
+    copies = [*sorted(tmp_path.glob("*.ipynb")), *sorted(tmp_path.glob("zh/*.ipynb"))]
+    assert [path.read_bytes() for path in copies] == [path.read_bytes() for path in LESSONS]
 
 
 def test_a_folder_that_cannot_be_made_is_one_clear_line(tmp_path, capsys):

@@ -40,7 +40,7 @@ SENTENCE = re.compile(r"\b[a-z]{2,} [a-z]{2,}\b")
 
 @pytest.fixture(autouse=True)
 def chinese(monkeypatch):
-    monkeypatch.setenv(language.VARIABLE, "")  # which the shell sets
+    monkeypatch.setenv(language.VARIABLE, "")  # which `set_language` sets
     with speaking("zh"):
         yield
 

@@ -62,7 +62,7 @@ def test_a_changed_paragraph_or_phrase_is_noticed_and_changed_code_is_carried_ov
 @each_lesson
 def test_the_prose_keeps_every_figure_formula_and_link(name):
     def formulas(text):
-        bare = (re.sub(r"\\text\{[^}]*\}|\s", "", each) for each in FORMULA.findall(text))
+        bare = (re.sub(r"\\text(bf)?\{[^}]*\}|\s", "", each) for each in FORMULA.findall(text))
         return Counter(bare)
 
     def links(text):
