@@ -9,7 +9,6 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from em_tutor.analysis.finishing import Continuation, affordable, from_its_start
@@ -53,6 +52,7 @@ class Finalist(Continuation):
         self.price = price_of(self.start, problem)
         self.gain = 0 if trial.far_behind else math.inf
         self.speeds, self.leads = list[float](), False
+        self.recorded: Trace | None = None
         self.advance(0)
 
     def go_on(self) -> None:
@@ -73,8 +73,8 @@ class Finalist(Continuation):
 
     @property
     def failed(self) -> bool:
-        if "trace" in vars(self):
-            return not self.trace.verdict.usable
+        if self.recorded is not None:
+            return not self.recorded.verdict.usable
         broke = self.ended and self.run.settled_at is None and len(self.run.models) <= self.run.cap
         return broke or not math.isfinite(self.run.last.log_likelihood)
 
@@ -87,8 +87,12 @@ class Finalist(Continuation):
         """The verdict on a long crawl takes trial runs that are longer still."""
         return self.ended and (self.leads or sum(self.run.passes) < CRAWL)
 
-    @cached_property
     def trace(self) -> Trace:
+        if self.recorded is None:
+            self.recorded = self._record()
+        return self.recorded
+
+    def _record(self) -> Trace:
         last, problem = self.run.last, self.run.problem
         if self.failed:
             return fit_or_stop(self.run.start, self.data, **self.options)
@@ -210,14 +214,13 @@ class Contest:
 
     def _restarts(self, k: int) -> Restarts:
         shown = self._standing(k) or [each for each in self.finalists if each.k == k][-1:]
-        runs = tuple(each.trace for each in shown)
+        runs = tuple(each.trace() for each in shown)
         return Restarts(runs, screened=self.starts if k > 1 else 0)
 
     def has_finished(self, best: Trace) -> bool:
         """Whether the chosen run is at its end. If not it is taken there, and may then lose."""
-        (own,) = (each for each in self.finalists if vars(each).get("trace") is best)
+        (own,) = (each for each in self.finalists if each.recorded is best)
         if not (judged := own.is_to_be_judged):
-            del vars(own)["trace"]
-            own.leads = True
+            own.recorded, own.leads = None, True
             own.advance(math.inf)
         return judged

@@ -4,7 +4,7 @@ import inspect
 import math
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -187,33 +187,37 @@ def restart_quietly(
     check_family(model)
     data = data if isinstance(data, Mapping) else Data.of(data)  # only a model can read those
     for_fit, for_guess = split_options(options, model)
-    as_asked = bool(for_fit.keys() & {"rule", "stop", "iterations"})
     runs: list[Trace] = []
-    crawls: dict[int, Crawl] = {}
+    crawls: dict[int, Crawl] = {}  # by their places among the runs
+    as_asked = bool(for_fit.keys() & {"rule", "stop", "iterations"})
     with progress(checks.whole_number(starts, "starts", 1, MOST_STARTS), N_("start")) as report:
         try:
-            for start in guesses(model, data, k, starts, seed, for_guess):
-                runs.append(
-                    fit_quietly(
-                        start, data, **for_fit | ({} if as_asked else _limited(start, data))
-                    )
-                )
-                if runs[-1].verdict.kind == "interrupted":
+            for place, start in enumerate(guesses(model, data, k, starts, seed, for_guess)):
+                limit = {} if as_asked else _limited(start, data)
+                runs.append(run := fit_quietly(start, data, **for_fit | limit))
+                if run.verdict.kind == "interrupted":
                     raise KeyboardInterrupt
-                if runs[-1].verdict.kind == "unfinished" and not as_asked:
-                    crawls[len(runs) - 1] = Crawl(runs[-1], for_fit)
-                    runs[-1] = crawls[len(runs) - 1].hastened()
+                if run.verdict.kind == "unfinished" and limit:
+                    crawls[place] = Crawl(run, for_fit)
+                    runs[place] = crawls[place].hastened()
                 report(len(runs))
-            left = dict(crawls)
-            found = Restarts(tuple(runs), hastened=len(crawls), abridged=frozenset(left))
-            while found.usable and (places := [i for i in left if runs[i] is found.best]):
-                runs[places[0]] = left.pop(places[0]).finished()
-                found = replace(found, runs=tuple(runs), abridged=frozenset(left))
+            return _with_the_best_finished(runs, crawls)
         except KeyboardInterrupt:
             if not runs:
                 raise
             return Restarts(tuple(runs), interrupted=True, hastened=len(crawls))
-    return found
+
+
+def _with_the_best_finished(runs: list[Trace], crawls: dict[int, "Crawl"]) -> Restarts:
+    """If the best run is a crawl it is taken to its end, after which another may be the best."""
+    left = set(crawls)
+    while True:
+        found = Restarts(tuple(runs), hastened=len(crawls), abridged=frozenset(left))
+        best = next((i for i in left if found.usable and runs[i] is found.best), None)
+        if best is None:
+            return found
+        runs[best] = crawls[best].finished()
+        left.remove(best)
 
 
 def _limited(start: Model, data: Any) -> dict[str, Any]:

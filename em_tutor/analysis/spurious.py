@@ -36,9 +36,7 @@ def _small_component(trace: Trace) -> tuple[int, int] | None:
         return None
     if not trace.verdict.usable or model.k == 1:
         return None
-    if "totals" not in vars(trace):  # several tables ask, and it takes a pass over the data
-        vars(trace)["totals"] = trace.rule.e_step(model, trace.problem).expected.totals
-    totals = vars(trace)["totals"]
+    totals = trace.last_totals
     k = int(totals.argmin())
     return (k, round(totals[k])) if totals[k] < model.emission.minimum_rows else None
 

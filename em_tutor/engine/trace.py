@@ -156,6 +156,11 @@ class Trace(Frozen, Sequence[Snapshot]):
         return self._every_score[1]
 
     @cached_property
+    def last_totals(self) -> Array:
+        """Each component's total responsibility, at the end of a mixture's run."""
+        return freeze(self.rule.e_step(self.model, self.problem).expected.totals)
+
+    @cached_property
     def passes(self) -> Array:
         """The passes over the data that it took to get from the start to each snapshot."""
         if self.counted_passes is not None:

@@ -133,7 +133,7 @@ class ChainNarrator(MixtureNarrator):
     def passes(self, t: int) -> Passes:
         if (kept := self._kept) is None or kept[0] != t:
             model = self.trace[t].model
-            log_density = self.rows.given_known(model.emission.log_density(self.rows))
+            log_density = model.emission.log_density_given_known(self.rows)
             found = forward_backward(model.initial, model.transitions, log_density, self.rows, True)
             kept = self._kept = t, found
         return kept[1]
@@ -141,7 +141,7 @@ class ChainNarrator(MixtureNarrator):
     def emitted(self, t: int, i: int) -> Array:
         """log P(x | state) at position i and the next; −∞ for a state that is known not to be."""
         rows = self.rows[i : i + 2]
-        return rows.given_known(self.trace[t].model.emission.log_density(rows))
+        return self.trace[t].model.emission.log_density_given_known(rows)
 
     def posterior_at(self, t: int, which: Array) -> Array:
         return np.nan_to_num(self.passes(t).responsibilities[:, which])

@@ -32,7 +32,9 @@ class Line:
 
     @property
     def lead(self) -> str:
-        repeats = not self.numbers or self.result == f"= {self.numbers}"
+        tight = f"= {self.numbers.replace(' / ', '/')} "  # so never 7 / 4 = 7/4
+        repeats = self.result == f"= {self.numbers}" or f"{self.result} ".startswith(tight)
+        repeats |= not self.numbers
         return self.name if repeats else f"{self.name} = {self.numbers}"
 
     def __str__(self) -> str:

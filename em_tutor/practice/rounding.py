@@ -285,7 +285,7 @@ def _parts(model: Any, rows: Rows, start: Array, figures: int) -> tuple[Array, A
     A row whose parts would underflow has them in units of a power of ten, whose log is also given.
     """
     model = model.with_arrays(_shaped(start, model.arrays))
-    logs = rows.given_known(model.emission.log_density(rows))
+    logs = model.emission.log_density_given_known(rows)
     log_units = np.minimum(np.ceil(logs.max(axis=0) / np.log(10)) + 100, 0) * np.log(10)
     densities = _each(np.exp(logs - log_units)[None], figures, axis=1)
     return model.weights[:, None] * densities, log_units

@@ -82,7 +82,8 @@ class MixtureModel(TwoParts):
     @no_float_warnings
     def infer(self, rows: Rows) -> tuple[Array, Array]:
         """The E-step's view of every row: the responsibilities, and log P(row)."""
-        views = (self.switch.infer(self._log_density(b), b) for b in self._blocks(rows))
+        log_density = self.emission.log_density_given_known
+        views = (self.switch.infer(log_density(block), block) for block in self._blocks(rows))
         responsibilities, log_evidence, _ = zip(*views, strict=True)
         return np.concatenate(responsibilities, axis=-1), np.concatenate(log_evidence, axis=-1)
 
@@ -100,10 +101,7 @@ class MixtureModel(TwoParts):
     @no_float_warnings
     def log_joint(self, rows: Rows) -> Array:
         """log weight + log P(row | component)."""
-        return self.switch.log_weights(rows) + self._log_density(rows)
-
-    def _log_density(self, rows: Rows) -> Array:
-        return rows.given_known(self.emission.log_density(rows))
+        return self.switch.log_weights(rows) + self.emission.log_density_given_known(rows)
 
     def joint(self, rows: Rows) -> Array:
         return np.exp(self.log_joint(rows))

@@ -120,6 +120,10 @@ class Emission(Part, ABC):
     def log_density(self, rows: Rows) -> Array:
         """log P(row | component), as a new … × K × n array."""
 
+    def log_density_given_known(self, rows: Rows) -> Array:
+        """The same, but a row whose component is known is impossible under any other."""
+        return rows.given_known(self.log_density(rows))
+
     @abstractmethod
     def statistics(self, rows: Rows, responsibilities: Array, totals: Array) -> Any:
         """All that the M-step needs of these rows. Those of two blocks add up with `+`.

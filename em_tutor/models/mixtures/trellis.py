@@ -29,7 +29,7 @@ class Trellis:
     @classmethod
     @no_float_warnings
     def of(cls, model: Any, rows: Rows) -> Self:
-        log_density = rows.given_known(model.emission.log_density(rows))
+        log_density = model.emission.log_density_given_known(rows)
         return cls(np.log(model.initial), np.log(model.transitions), log_density.T)
 
     def forward(self, total: Any = log_sum) -> Iterator[Array]:
