@@ -9,7 +9,7 @@ from em_tutor.core.domains import Simplex
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.explaining.working import Line, Working
 from em_tutor.language import N_, tr
-from em_tutor.language.numerals import decimal, labelled, listing, score, sentences
+from em_tutor.language.numerals import decimal, glossed, labelled, listing, score, sentences
 
 MOST_ENDINGS = 8
 WHERE = N_("Where the starts end")
@@ -67,7 +67,7 @@ def _endings(narrator: Narrator, grid: LikelihoodGrid) -> Working:
     for place, ending in enumerate(basins.endings[:MOST_ENDINGS]):
         what = tr(ENDINGS.get(ending.kind, ending.kind))
         if ending.model:
-            what += f", ℓ = {score(ending.objective, 3)}"
+            what = glossed(what, f"ℓ = {score(ending.objective, 3)}")
         if ending.kind == "converged":
             point = ", ".join(decimal(ending.model[slot], 3) for slot in grid.plane)
             point = f"({point})" if len(grid.plane) > 1 else point

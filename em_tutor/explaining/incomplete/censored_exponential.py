@@ -19,7 +19,7 @@ from em_tutor.explaining.working import (
     outcome,
 )
 from em_tutor.language import N_, plural, tr
-from em_tutor.language.numerals import decimal, score, superscript
+from em_tutor.language.numerals import decimal, labelled, score, superscript
 
 
 class CensoredExponentialNarrator(ModelNarrator):
@@ -39,7 +39,7 @@ class CensoredExponentialNarrator(ModelNarrator):
         return tr(text, time=decimal(self.time[i], 6))
 
     def given_row(self, i: int) -> str:
-        return f"x[{i}]: {self.describe(i)}"
+        return labelled(f"x[{i}]", self.describe(i))
 
     # The E-step.
 

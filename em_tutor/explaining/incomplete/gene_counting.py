@@ -133,7 +133,8 @@ class GeneCountingNarrator(ModelNarrator):
             "the others likewise."
         )
         caption = many if self.to_split[1:] else one
-        parts = listing(f"{decimal(expected[g])} {g}" for g in self.genetics.behind(i))
+        part, genotypes = N_("{n} {genotype}"), self.genetics.behind(i)
+        parts = listing(tr(part, n=decimal(expected[g]), genotype=g) for g in genotypes)
         return tr(caption, name=self.describe(i), seen=number(self.counts[i]), parts=parts)
 
     # The M-step, and ℓ.
