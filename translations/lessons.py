@@ -26,7 +26,8 @@ def fingerprint(cell):
 
 def read(name):
     """The translated cells, each after its fingerprint, and the phrases to replace in the code."""
-    prose, _, code = (WORDS / f"{name}.md").read_text("utf-8").partition("<!-- code -->")
+    text = path.read_text("utf-8") if (path := WORDS / f"{name}.md").exists() else ""
+    prose, _, code = text.partition("<!-- code -->")
     _, *parts = re.split(r"(?m)^<!-- ([0-9a-f]{8}) -->$", prose)
     cells = [(mark, text.strip()) for mark, text in zip(parts[::2], parts[1::2], strict=True)]
     return cells, dict(re.findall(r"(?m)^- (.+)\n\+ (.+)$", code))

@@ -14,8 +14,8 @@ def check_adjustable(model: Model, widget: str, any_model: bool = False) -> None
     if isinstance(model, MixtureModel):
         fits = isinstance(model.switch, Weights) and not model.emission.usual_length
         message = N_(
-            "{widget} is for mixtures of coins, Gaussians, lines or classes, or of your own "
-            "family, not for {model}. Use replay, restarts or compare."
+            "{widget} is not for {model}. The mixtures that it takes are of coins, Gaussians, "
+            "lines or classes, or of your own family. Use replay, restarts or compare."
         )
     else:
         fits = any_model

@@ -88,7 +88,7 @@ def declarations(family: type, root: type, given: Container[str] = ()) -> dict[s
                     model=family.__name__,
                     name=name,
                     root=root.__name__,
-                    other=f"{name.strip('_')}_values",
+                    other=name.strip("_") + "_values",
                 )
     return declared
 

@@ -55,8 +55,8 @@ def bound_narrator(narrator: Narrator, by_hand: ByHand | None = None) -> "BoundN
         return BoundNarrator(narrator, {})
     if not shows_bound(narrator.trace):
         raise refusal(
-            "The bound is drawn for plain or hard EM on a mixture, with no penalty but Smoothing. "
-            "Replay this run with view='run'."
+            "The bound is drawn for plain or hard EM with no penalty but Smoothing, and not for "
+            "HiddenMarkov or VariationalCoins. Replay this run with view='run'."
         )
     fills_gaps = narrator.rows_with_gaps and isinstance(narrator.model.emission, Gaussians)
     return (GapBoundNarrator if fills_gaps else MixtureBoundNarrator)(narrator, dict(by_hand or {}))

@@ -57,7 +57,8 @@ def parameter_table(trace: Trace) -> Table:
     title = N_("{model} on {size}, with {cells}") if trace.data.missing else N_("{model} on {size}")
     cells = count(trace.data.missing, "missing cell")
     name, kind = type(model).__name__, model.parameters.get("covariance_type")
-    title = tr(title, model=f"{name} ({kind})" if kind else name, size=size, cells=cells)
+    name = f"{name} ({kind})" if kind else name
+    title = tr(title, model=name, size=size, cells=cells)
     if type(model) not in MODELS.values():
         for slot in narrator.slots():
             rows.append([narrator.symbol(slot), narrator.meaning(slot), literal(model[slot], 6)])

@@ -38,7 +38,7 @@ class Line:
         return self.name if repeats else f"{self.name} = {self.numbers}"
 
     def __str__(self) -> str:
-        return f"{self.lead} {self.result}"
+        return f"{self.lead} {self.result}".rstrip()
 
     def of_component(self, k: int) -> Line:
         """One of K lines alike, of which only the first needs the formula."""

@@ -190,7 +190,7 @@ class TwoParts(Model):
                     "{n} row has no value at all, and is not counted.",
                     "{n} rows have no value at all, and are not counted.",
                     blank,
-                    n=f"{blank:,}",
+                    n=format(blank, ","),
                 )
             )
         return sentences(*said, self.emission.remark_on_gaps(self.arrange(data), data.columns))
