@@ -79,8 +79,8 @@ class CutPanel(Panel):
             upright, score = ax.get_xaxis_transform(), brief_score(bounds.height(t + s), 3)
             reach = 0.83 if bounds.smoothed else 0.88
             ink.line(ax, [s, s], [0, reach], ink.FAINT, 0.8, transform=upright, zorder=0)
-            height = score if bounds.smoothed else f"ℓ = {score}"
-            text = tr(label, t=superscript(t + s), score=height)
+            shown = score if bounds.smoothed else f"ℓ = {score}"
+            text = tr(label, t=superscript(t + s), score=shown)
             ink.write(ax, s, -0.015, text, va="top", transform=upright, size=ink.SIZE - 0.5)
         self._key(key)
 
