@@ -52,6 +52,7 @@ def column_named(table: DataFrame, name: str) -> str:
 def columns_named(table: DataFrame, typed: str | None) -> list[str]:
     """Those between the commas, unless the whole is one column's name."""
     names = [] if not typed else [typed] if typed in table else typed.split(",")
+    names = [n for name in names for n in ([name] if name in table else re.split("[，、]", name))]
     return list(dict.fromkeys(column_named(table, name) for name in names))
 
 
