@@ -31,8 +31,9 @@ def main(arguments: list[str] | None = None) -> int:
 def _in_their_language(arguments: list[str]) -> list[str]:
     """Obeys --language, before or after the command, and returns the other arguments."""
     for i, word in enumerate(arguments):
-        if (option := word.split("=", 1))[0] == "--language":
-            code, *after = [*option[1:], *arguments[i + 1 :]] or [""]
+        name, *value = word.split("=", 1)
+        if name.startswith("--l") and "--language".startswith(name):  # argparse would take --lang
+            code, *after = [*value, *arguments[i + 1 :]] or [""]
             language.set_language(language.code_of(code, "--language"))
             return _in_their_language([*arguments[:i], *after])
     return arguments

@@ -47,16 +47,15 @@ def hand_out(folder: Path) -> list[str]:
     given = set(ledger.read_text("ascii", "replace").split()) if ledger.exists() else set()
     notes = []
     for original in originals():
-        content, copy = original.read_bytes(), folder / original.relative_to(course())
+        name = original.relative_to(course())
+        content, copy = original.read_bytes(), folder / name
         edition = _fingerprint(content)
         if not _may_replace(copy, given):
             if edition in given or copy.read_bytes() == content:
                 continue
             copy = _free_name(copy.parent / "updated" / original.name, given)
             content = LINK.sub(b"](../", content)
-            notes.append(
-                tr("Kept your {old}. Its new version is {new}.", old=original.name, new=copy)
-            )
+            notes.append(tr("Kept your {old}. Its new version is {new}.", old=name, new=copy))
         _update(copy, content)
         given |= {edition, _fingerprint(content)}
     _update(ledger, "\n".join(sorted(given)).encode())

@@ -16,7 +16,7 @@ from em_tutor.data.reading.forms import NAME, SHEET
 from em_tutor.data.typed import from_text
 from em_tutor.language import refusal, tr
 from em_tutor.language.markup import render
-from em_tutor.language.numerals import decimal, fraction, is_exact, listing, literal
+from em_tutor.language.numerals import as_ascii, decimal, fraction, is_exact, listing, literal
 from em_tutor.practice.answers import read
 from em_tutor.practice.problems import KINDS
 from em_tutor.practice.worksheets import SEEDS, answer_table, pages, worksheet
@@ -81,7 +81,7 @@ def _numbers(text: str, example: Any) -> Any:
 
 def _start(text: str, kind: str) -> dict[str, Any] | None:
     """From 'weights=0.3 0.7 means=2 5'."""
-    before, *parts = re.split(r"([^\W\d]+)\s*=", text)
+    before, *parts = re.split(r"([^\W\d]+)\s*=", as_ascii(text))
     names, examples = parts[::2], KINDS[kind].start
     if before.strip() or sorted(names) != sorted(examples):
         return None

@@ -43,6 +43,17 @@ def contents(folder):
     return {str(p.relative_to(folder).as_posix()): p.read_text() for p in folder.rglob("*.ipynb")}
 
 
+def test_an_upgrade_says_which_language_it_kept(course, tmp_path):
+    (course / "zh").mkdir()
+    (course / "zh/a.ipynb").write_text("first")
+    lessons.hand_out(folder := tmp_path / "em-lessons")
+    (folder / "zh/a.ipynb").write_text("my work")
+    (course / "zh/a.ipynb").write_text("[English](../a.ipynb)")
+    (note,) = lessons.hand_out(folder)
+    assert f"Kept your {Path('zh/a.ipynb')}" in note
+    assert contents(folder)["zh/updated/a.ipynb"] == "[English](../../a.ipynb)"
+
+
 def test_an_upgrade_brings_new_and_changed_lessons_and_keeps_edited_ones(course, tmp_path):
     folder = tmp_path / "em-lessons"
     lessons.hand_out(folder)
