@@ -80,6 +80,7 @@ function watch(screen, notice, model, signal) {
   messages.observe(screen, { childList: true, subtree: true });
   signal.addEventListener("abort", () => messages.disconnect());
   model.on("msg:custom", () => ((since = Infinity), update()));
+  screen.lang = model.get("language"); // or Chinese may get a Japanese font, and an English voice
   if (!screen.closest(".jp-OutputArea")) send({ elsewhere: true });
   update();
   return update;

@@ -13,7 +13,7 @@ import traitlets
 from IPython import get_ipython
 from IPython.display import DisplayHandle, display
 
-from em_tutor.language import tr
+from em_tutor.language import current, tr
 from em_tutor.language.markup import render
 from em_tutor.player.canvas import DENSITY
 from em_tutor.player.film import Film, Frame
@@ -34,6 +34,7 @@ class Script(anywidget.AnyWidget):
     _css = (ASSETS / "screen.css").read_text("utf-8")
 
     notices = traitlets.Dict().tag(sync=True)
+    language = traitlets.Unicode().tag(sync=True)
 
     def __init__(self) -> None:
         gone = tr(
@@ -41,7 +42,7 @@ class Script(anywidget.AnyWidget):
             "again."
         )
         waiting = tr("Waiting for the kernel. If it has been stopped, run this cell again.")
-        super().__init__(notices={"gone": gone, "waiting": waiting})
+        super().__init__(notices={"gone": gone, "waiting": waiting}, language=current())
         self.on("ping", lambda number: self.send({"pong": number}))
 
     def on(self, event: str, action: Callable[[Any], object]) -> None:
