@@ -164,3 +164,31 @@ def test_search_leads_to_a_lesson_with_folded_answers_and_formulas(visit):
     assert page.evaluate("document.fonts.load('1em \"Site Math\"').then(found => found.length)")
     page.locator("a.next-page").click()
     expect(page.locator("h1")).to_contain_text("Others")
+
+
+def test_the_switch_leads_to_a_chinese_page_that_works_and_back(visit):
+    page = visit(LESSON, viewport=PHONE)
+    choices = page.locator(".em-choices button")
+    expect(choices).to_have_count(5)
+    in_english = choices.all_inner_texts()
+    page.get_by_role("link", name="中文").click()
+    replay, quiz = page.locator(".em-widget").first, page.locator(".em-widget").last
+    button(replay, "下一步").click()
+    expect(replay.locator(".em-side")).to_contain_text("观测 1")
+    expect(choices).to_have_text(in_english)
+    button(quiz, "0.4000").click()
+    expect(quiz.locator(".em-feedback")).to_contain_text("答对了")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.locator(".em-aside a").first.click()
+    expect(page.locator("#live")).to_contain_text("em-tutor --language zh")
+    page.get_by_role("link", name="English").click()
+    expect(page.locator("h1")).to_contain_text("step by step")
+
+
+def test_search_finds_chinese_words_inside_a_sentence(visit):
+    page = visit("zh/search")
+    found = page.locator("#search-results li").filter(has_text="三枚硬币")
+    for words, pages in ("屏风", 1), ("贝叶斯公式", 1), ("Ｅ步，响应度", 1), ("风屏", 0):
+        page.goto(f"{page.url.split('?')[0]}?q={words}")
+        expect(page.locator(".search-summary")).not_to_be_empty()
+        assert found.count() == pages, words

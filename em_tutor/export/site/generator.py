@@ -10,7 +10,7 @@ from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
-from sphinx.search.zh import SearchChinese
+from sphinx.search.en import SearchEnglish
 from sphinx.util.console import strip_escape_sequences
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
@@ -98,11 +98,23 @@ def _frame_the_page(app: Sphinx, name: str, template: str, context: dict[str, An
     context["theme_announcement"] = render("site_switch.html", page=name)
 
 
-class ChineseSearch(SearchChinese):
+class ChineseSearch(SearchEnglish):
+    """Chinese has no spaces, so a page is found if it has each pair of the query's characters.
+
+    Sphinx's own class needs a dictionary, and asks the browser for a stemmer that it lacks.
+    """
+
+    lang = "zh"
+    js_splitter_code = r"""
+function splitQuery(query) {
+  const pairs = (run) => [...run.slice(1)].map((second, i) => run[i] + second);
+  const runs = query.normalize("NFKC").match(/\w+|[\u4e00-\u9fff]+/g) ?? [];
+  return runs.flatMap((run) => (/^\W{2}/.test(run) ? pairs(run) : run));
+}"""  # not shown
+
     def split(self, text: str) -> list[str]:
-        """Chinese has no spaces. The search finds three characters inside a clause, but not two."""
         return re.findall(r"\w+", text, re.ASCII) + [
             term
-            for clause in re.findall("[\u4e00-\u9fff]+", text)
-            for term in (clause, *map("".join, pairwise(clause)))
+            for run in re.findall("[\u4e00-\u9fff]+", text)
+            for term in (*run, *map("".join, pairwise(run)))
         ]

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.export.site.frames import Frames, encoded
-from em_tutor.language import N_, tr
+from em_tutor.language import N_, rewritten, tr
+from em_tutor.language.catalogues import ENGLISH
 from em_tutor.language.markup import render
 from em_tutor.player.quiz_film import quiz_film
 from em_tutor.practice.questions import Question
@@ -38,7 +39,7 @@ def choices(question: Question) -> list[Choice]:
     answer, rounded = question.answer, question.rounded(defaultdict(dict))
     question = replace(question, rounded=lambda _: rounded)
     truth = 0.0 if _judged(question, "0").kind == "right" else answer
-    random = Random(f"{question.prompt}{truth:.3g}")
+    random = Random(f"{rewritten(question.prompt, ENGLISH)}{truth:.3g}")
     # A slip that is far smaller than the truth would lengthen every number, and tempt nobody.
     most = _places(truth or 0.1) + 1
     slips = [value for _, value in question.slips if _places(value) <= most]
