@@ -5,7 +5,7 @@ from importlib.metadata import version
 from em_tutor.cli.lab import open_lab
 from em_tutor.cli.lessons import hand_out, in_own_language, usual_folder
 from em_tutor.cli.parser import Parser
-from em_tutor.data.files import as_path
+from em_tutor.data.files import as_path, cause_of
 from em_tutor.language import refusal, tr
 
 
@@ -33,7 +33,7 @@ def main(arguments: list[str]) -> None:
         raise refusal(
             "cannot put the lessons in {folder} ({reason}). Choose another place with --folder.",
             folder=options.folder,
-            reason=error.strerror,
+            reason=cause_of(error),
         ) from error
     if options.copy_only:
         print(tr("The lessons are in {folder}.", folder=in_own_language(options.folder)))

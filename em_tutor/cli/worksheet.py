@@ -12,7 +12,6 @@ import numpy as np
 from em_tutor.cli.parser import Parser
 from em_tutor.core import checks
 from em_tutor.data.files import as_path, write
-from em_tutor.data.reading.forms import NAME, SHEET
 from em_tutor.data.typed import from_text
 from em_tutor.language import refusal, tr
 from em_tutor.language.markup import render
@@ -39,7 +38,10 @@ def main(arguments: list[str]) -> None:
             said = tr("A usual slip gives nearly the right {x}.", x=listing(own.hidden_slips))
             print(said, file=sys.stderr)
     questions = [f"Q{n}" for n in range(1, len(sheets[0].tasks) + 1)]
-    form = [[NAME, SHEET, *questions], *(["", code, *[""] * len(questions)] for code in codes)]
+    form = [
+        [tr("Name"), tr("Sheet"), *questions],
+        *(["", code, *[""] * len(questions)] for code in codes),
+    ]
     table = answer_table(sheets, lambda answer: literal(answer, 6))  # a fraction would be a date
     write_out = _as_fraction if len(questions) <= WIDEST else decimal
     files |= {

@@ -26,12 +26,21 @@ KINDS = {  # by how a file begins and ends
     "other.pdf": rb"%PDF",
 }
 ENDS = 1_000_000  # bytes, enough for the longest header, and for a PDF's closing tables
+SYSTEM_SAYS = (
+    N_("No such file or directory"), N_("Permission denied"), N_("Is a directory"),
+    N_("Not a directory"), N_("File exists"), N_("No space left on device"),
+    N_("Read-only file system"),
+)  # fmt: skip
 _inputs: set[tuple[int, int, int]] = set()
 
 
 def as_path(path: str | Path) -> Path:
     checks.instance(path, str | os.PathLike, "path", tr("the name of a file, in quotes"))
     return Path(os.path.expanduser(path))  # noqa: PTH111 - which leaves Excel's ~$book.xlsx alone
+
+
+def cause_of(error: OSError) -> str:
+    return tr(cause) if (cause := str(error.strerror)) in SYSTEM_SAYS else cause
 
 
 def protect(path: str | Path) -> None:
@@ -92,7 +101,7 @@ def write(path: Path, content: bytes) -> None:
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        raise type(error)(error.errno, error.strerror, str(path)) from None  # not the draft's name
+        raise type(error)(error.errno, cause_of(error), str(path)) from None  # not the draft's name
     finally:
         if os.path.lexists(draft):
             draft.unlink()

@@ -14,7 +14,7 @@ from em_tutor.core import checks
 from em_tutor.core.frozen import Array
 from em_tutor.core.parameters import Training
 from em_tutor.data import Data
-from em_tutor.data.files import as_path, write
+from em_tutor.data.files import as_path, cause_of, write
 from em_tutor.data.sparse import SparseTable
 from em_tutor.engine.accelerated import Accelerated
 from em_tutor.engine.online import Online
@@ -83,7 +83,7 @@ def load(path: str | Path) -> Trace:
         whole = json.loads(path.read_bytes()) if path.stat().st_size <= MOST_BYTES else None
     except OSError as error:
         message = N_("Cannot read {path}: {reason}. Check its name and folder.")
-        raise refusal(message, path=path, reason=error.strerror) from None
+        raise refusal(message, path=path, reason=cause_of(error)) from None
     except (ValueError, RecursionError):
         raise damaged from None
     if not isinstance(whole, dict) or whole.get("format") != FORMAT:

@@ -14,7 +14,6 @@ import numpy as np
 
 from em_tutor.core import checks
 from em_tutor.core.parameters import Slot
-from em_tutor.data.reading.forms import SHEET
 from em_tutor.engine.trace import Trace
 from em_tutor.language import N_, refusal, tr
 from em_tutor.language.markup import Table, render
@@ -103,7 +102,7 @@ def pages(sheets: Sequence[Worksheet], key: bool) -> str:
 
 def answer_table(sheets: Sequence[Worksheet], write: Callable[[float], str]) -> Table:
     """One line a sheet. A column has its symbol, if that is the same on them all."""
-    header = [SHEET]
+    header = [tr("Sheet")]
     for n, tasks in enumerate(zip(*(sheet.tasks for sheet in sheets), strict=True), 1):
         symbol, *others = {task.symbol for task in tasks}
         header.append(f"Q{n}" if others else f"Q{n} {symbol}")

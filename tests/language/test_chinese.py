@@ -236,3 +236,16 @@ def test_the_shell_hands_out_both_courses_and_opens_the_chinese(tmp_path, monkey
     assert {tmp_path / "01_three_coins.ipynb", tmp_path / "zh/01_three_coins.ipynb"} < before
     monkeypatch.chdir(tmp_path / "zh")
     assert cli.main(["--copy-only"]) == 0 and set(tmp_path.rglob("*")) == before
+
+
+def test_the_systems_reason_is_in_chinese_too(tmp_path):
+    with pytest.raises(ValueError, match="没有这个文件"):
+        em.read_table(tmp_path / "absent.csv")
+
+
+def test_a_chinese_form_is_read_back_in_english(tmp_path):
+    assert cli.main(["worksheet", "--count", "1", "--folder", str(tmp_path)]) == 0
+    (form,) = tmp_path.glob("*-form.csv")
+    assert form.read_text("utf-8-sig").startswith("姓名,练习卷,Q1")
+    with speaking("en"):
+        assert [row.sheet for row in read_form(form)] == ["coins-1"]

@@ -11,9 +11,8 @@ from em_tutor.data.reading.tables import content_of
 from em_tutor.language import refusal
 from em_tutor.language.numerals import as_ascii
 
-NAME, SHEET = "Name", "Sheet"  # not shown: they are keys, the same in every language
 MOST_ROWS = 5000
-HEADERS = {  # of a header in lower case, without its punctuation
+HEADERS = {  # in any language, in lower case and without punctuation
     "sheet": r"((what is )?your )?(work ?)?sheet( ?(code|number|no|id))?"  # not shown
     r"|(练习|试)?卷(编?号)?",
     "name": r"((what is )?your |full |first |last |given |family |student )?"  # not shown

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from em_tutor.data.files import as_path, protect
+from em_tutor.data.files import as_path, cause_of, protect
 from em_tutor.data.reading.cells import BLANKS, Cells, as_column, decimal_marks
 from em_tutor.data.reading.grids import MOST_BYTES, check_size, decoded, text_cells, workbook_cells
 from em_tutor.data.reading.outline import Outline
@@ -67,7 +67,7 @@ def content_of(source: Any) -> Any:
             return content_of(file)
     except OSError as error:
         raise refusal(
-            "Cannot read {path}: {why}. Check its name and folder.", path=path, why=error.strerror
+            "Cannot read {path}: {why}. Check its name and folder.", path=path, why=cause_of(error)
         ) from None
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from em_tutor.data.files import cause_of
 from em_tutor.language import refusal
 
 LEDGER = ".em-tutor-site"  # in the site: every file that the build wrote, one to a line
@@ -23,7 +24,7 @@ def replacing(folder: Path) -> Iterator[Path]:
         raise refusal(
             "cannot build beside {folder} ({reason}). Choose another place with --folder.",
             folder=folder,
-            reason=error.strerror,
+            reason=cause_of(error),
         ) from error
     with beside as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
