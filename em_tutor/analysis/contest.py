@@ -15,7 +15,6 @@ from em_tutor.analysis.finishing import Continuation, affordable, from_its_start
 from em_tutor.analysis.rare_groups import can_be_searched, rare_group
 from em_tutor.analysis.restarts import Restarts, guesses, split_options
 from em_tutor.analysis.screening import (
-    HOPE,
     LAST_ROUND,
     ROUNDS,
     Trial,
@@ -33,6 +32,7 @@ from em_tutor.language import N_, tr
 
 CRAWL = 100  # passes
 ROUND = 6  # passes over the data, at least
+HOPE = 8  # a run goes on if this many more rounds like its last would make it the best
 WINNERS_WORK, LOSERS_WORK = 4e6, 2e5  # for running plain EM again, from the very start
 CUT_SHORT = N_(
     "choose_k did not take this run to its end, since it was gaining too slowly to catch up. The "
@@ -40,18 +40,12 @@ CUT_SHORT = N_(
 )
 
 
-def price_of(model: Any, problem: Problem) -> float:
-    """What BIC charges for its parameters."""
-    return model.free_parameters(problem.held) * math.log(problem.rows.size)
-
-
 class Finalist(Continuation):
     def __init__(self, trial: Trial, problem: Problem, data: Data, options: dict[str, Any]) -> None:
         super().__init__(trial.model, problem, data, options.get("rule"))
         self.start, self.k, self.data, self.options = trial.start, trial.start.k, data, options
-        self.price = price_of(self.start, problem)
-        self.gain = 0 if trial.far_behind else math.inf
-        self.speeds, self.leads = list[float](), False
+        self.price = self.start.free_parameters(problem.held) * math.log(problem.rows.size)
+        self.gain, self.speeds, self.leads = math.inf, list[float](), False
         self.recorded: Trace | None = None
         self.advance(0)
 
@@ -154,8 +148,7 @@ class Contest:
         last_resort, sampled = Trial(starts[0], starts[0]), self.sample is not self.data and k > 1
         if len(starts) > 1:
             problem = self._problem(starts[0], self.sample)
-            bar = self._bar(starts[0], problem)
-            leaders, others = screened(leaders, problem, self.rule, ROUNDS, bar)
+            leaders, others = screened(leaders, problem, self.rule, ROUNDS)
         if sampled and self.larger is not self.data:
             problem = self._problem(starts[0], self.larger)
             leaders = [trial.for_more_rows(problem) for trial in leaders]
@@ -166,20 +159,6 @@ class Contest:
             return Finalist(trial, whole, self.data, self.for_fit)
 
         return [*map(finalist, leaders)], map(finalist, [*others, last_resort])
-
-    def _bar(self, start: Any, sample: Problem) -> float:
-        """The ℓ on the sample at which a fit like this would tie with the best so far."""
-        if start.k not in self.ks or not (best := self._best()):
-            return -math.inf
-        whole = best.run.problem
-        extra = (price_of(start, whole) - best.price) / 2 * sample.rows.size / whole.rows.size
-        return float(sample.rows.total(best.run.last.model.infer(sample.rows)[1])) + extra
-
-    def _best(self) -> Finalist | None:
-        """Of those that have no small component."""
-        standing = (each for k in self.ks for each in self._standing(k))
-        sound = (e for e in standing if not is_small(e.start, e.run.last.expected.totals))
-        return min(sound, key=lambda each: each.bic, default=None)
 
     def _with_a_rare_group(self, like: Any) -> Iterator[Finalist]:
         """It builds on the best with one component fewer, whether or not that K was asked for."""
@@ -198,7 +177,8 @@ class Contest:
                 while not self._standing(k) and (reserve := next(self.reserves[k], None)):
                     self.finalists.append(reserve)
             standing = [each for k in self.ks for each in self._standing(k)]
-            best = leader.bic if (leader := self._best()) else math.inf
+            sound = (e for e in standing if not is_small(e.start, e.run.last.expected.totals))
+            best = min((each.bic for each in sound), default=math.inf)
             firsts = [min(own, key=lambda e: e.bic) for k in self.ks if (own := self._standing(k))]
             going = (each for each in standing if not each.ended)
             hopeful = [e for e in going if e.could_reach(best) or (e in firsts and e.is_cheap)]
