@@ -29,8 +29,6 @@ PIECE = 250  # positions of a long sequence that are sampled together
 STACKED = 20  # starts that step as one model
 STACKED_POSITIONS = 10_000  # sequences are not cut into blocks, so more would take much memory
 STILL = 1e-6  # a gain for each row, at which a run's rank is plain
-HOPE = 8  # a run goes on if this many more advances like its last would make it the best
-FAR_BEHIND = 0.25  # for each row, of SAMPLED at least: a run that would still trail by this stops
 ALIKE = 0.01  # the root mean square by which two fits of one optimum differ in log P(row)
 
 
@@ -41,7 +39,6 @@ class Trial:
     objective: float = -np.inf  # a step before that; −∞ if the run collapses, empties or breaks
     small: bool = False  # it has a component on so few rows that its height may be spurious
     still: bool = False  # so it takes no more steps
-    far_behind: bool = False
 
     def record(
         self, arrays: dict[str, Array], objective: float, totals: Array, still: bool
@@ -80,16 +77,12 @@ def sample_of(data: Data, model: MixtureModel, k: int, times: int = 1) -> Data:
 
 @no_float_warnings
 def screened(
-    trials: list[Trial],
-    problem: Problem,
-    rule: Plain,
-    rounds: Sequence[tuple[int, int]],
-    bar: float = -np.inf,
+    trials: list[Trial], problem: Problem, rule: Plain, rounds: Sequence[tuple[int, int]]
 ) -> tuple[list[Trial], list[Trial]]:
     """The leaders, and the others that have not broken down, the most promising first.
 
     Runs with a small component are ranked apart, so that they cannot crowd out the sound ones.
-    `bar` is the objective that they have to beat, if a fit is known already.
+    None stops for trailing another K: it may be on a plateau, as between lines that cross.
     """
     others: list[Trial] = []
     plain = type(rule) in (Plain, Accelerated) and problem.penalty is None
@@ -99,12 +92,11 @@ def screened(
         moving = [trial for trial in trials if not trial.still]
         for first in range(0, len(moving), STACKED):
             if together:
-                bar = _advance_together(moving[first : first + STACKED], problem, steps, bar)
+                _advance_together(moving[first : first + STACKED], problem, steps)
             else:
                 _advance(moving[first : first + STACKED], problem, rule, steps)
         ranked = sorted((t for t in trials if t.objective > -np.inf), key=lambda t: -t.objective)
         sides = (_distinct([t for t in ranked if t.small == small], problem) for small in (0, 1))
-        sides = (_in_reach(side, _far_below(bar, problem)) for side in sides)
         sides = (_unlike(side, problem) if place == len(rounds) else side for side in sides)
         trials = [trial for side in sides for trial in islice(side, kept)]
         others = [trial for trial in ranked if trial not in trials] + others
@@ -126,15 +118,6 @@ def _distinct(ranked: list[Trial], problem: Problem) -> Iterator[Trial]:
     """Without those that have come to the same height."""
     heights = [trial.objective for trial in ranked]
     return compress(ranked, -np.diff(heights, prepend=np.inf) > 1e-9 * problem.rows.size)
-
-
-def _far_below(bar: float, problem: Problem) -> float:
-    return bar - FAR_BEHIND * max(problem.rows.size, SAMPLED)
-
-
-def _in_reach(ranked: Iterable[Trial], height: float) -> Iterator[Trial]:
-    """The first, and any others that are this high or still climbing."""
-    return (t for i, t in enumerate(ranked) if not (i and t.still and t.objective < height))
 
 
 def _unlike(ranked: Iterable[Trial], problem: Problem) -> Iterator[Trial]:
@@ -168,8 +151,7 @@ def _advance(trials: list[Trial], problem: Problem, rule: Plain, steps: int) -> 
                 before = step.objective
 
 
-def _advance_together(trials: list[Trial], problem: Problem, steps: int, bar: float) -> float:
-    """Returns the bar, which a sound run may have raised."""
+def _advance_together(trials: list[Trial], problem: Problem, steps: int) -> None:
     rows, like = problem.rows, trials[0].model
     models = like.stack([trial.model for trial in trials])
     models = models.with_parts(models.switch, models.emission.for_screening())
@@ -179,17 +161,11 @@ def _advance_together(trials: list[Trial], problem: Problem, steps: int, bar: fl
         models = models.maximise(expected, problem.held)
         for which in models.degenerate(expected, rows, problem.held).values():
             now[which // like.k] = np.nan
-        sound = expected.totals.min(axis=-1) >= like.emission.minimum_rows
-        bar, gain = np.fmax.reduce(now[sound], initial=bar), now - before
-        climbing = gain > STILL * rows.size
-        behind = climbing & (now + HOPE * gain < _far_below(bar, problem))
-        still, before = behind | ~climbing, now
+        still, before = ~(now - before > STILL * rows.size), now
         for i in np.flatnonzero(still | (t == steps)):
             arrays = {name: array[i] for name, array in models.arrays.items()}
             trials[running[i]].record(arrays, now[i], expected.totals[i], still[i])
-            trials[running[i]].far_behind = behind[i]
         if still.all():
             break
         if still.any():
             models, running, before = models.pick(~still), running[~still], now[~still]
-    return bar

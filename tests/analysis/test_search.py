@@ -169,3 +169,16 @@ def test_on_a_wide_table_groups_that_differ_only_in_spread_are_found():
     x = random.normal(size=(600, 30)) * np.tile([[1], [3]], (300, 1))
     best = em.choose_k(G, x, [1, 2, 3]).best
     assert best.model.k == 2 and best.model.weights == approx([0.5, 0.5], abs=0.01)
+
+
+@pytest.mark.parametrize("seed", [3, 5, 14, 25])
+def test_planes_that_cross_are_found_though_every_start_trails_for_a_while(seed):
+    random = np.random.default_rng(seed)
+    k = int(random.integers(2, 5))
+    planes, c = random.choice(k, 800), random.normal(size=(800, random.choice([3, 6, 12, 20])))
+    y = (c * random.normal(size=(k, c.shape[1]))[planes]).sum(axis=1)
+    x = np.column_stack([c, y + 0.03 * random.normal(size=800)])
+    centres = [x[planes == j].mean(axis=0) for j in range(k)]
+    truth = G(np.bincount(planes) / 800, centres, [np.cov(x[planes == j].T) for j in range(k)])
+    best = em.choose_k(G, x, range(1, k + 1)).best
+    assert best.model.k == k and best[-1].log_likelihood > truth.log_likelihood(x)
