@@ -107,11 +107,18 @@ def _without_repeats(trials: list[Trial]) -> list[Trial]:
     """k-means takes many starts to one place, but for the order of the components."""
     first: dict[Any, Trial] = {}
     for trial in trials:
-        switch, emission = trial.model.switch.arrays, trial.model.emission.arrays
-        components = np.hstack([array.reshape(trial.model.k, -1) for array in emission.values()])
-        chances = np.sort(np.hstack([array.ravel() for array in switch.values()])).tobytes()
-        first.setdefault((frozenset(map(np.ndarray.tobytes, components)), chances), trial)
+        first.setdefault(_in_order(trial.model), trial)
     return list(first.values())
+
+
+def _in_order(model: MixtureModel) -> bytes:
+    """Its parameters with the components sorted, and their weights or transitions to match."""
+    components = np.hstack([a.reshape(model.k, -1) for a in model.emission.arrays.values()])
+    order = sorted(range(model.k), key=lambda k: components[k].tobytes())
+    switch = [a for a in model.switch.arrays.values() if a.any()]  # a gate of zeros has no order
+    if all(set(a.shape) == {model.k} for a in switch):
+        components, switch = components[order], [a[np.ix_(*[order] * a.ndim)] for a in switch]
+    return b"".join(a.tobytes() for a in (components, *switch))
 
 
 def _distinct(ranked: list[Trial], problem: Problem) -> Iterator[Trial]:

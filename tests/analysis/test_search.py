@@ -182,3 +182,18 @@ def test_planes_that_cross_are_found_though_every_start_trails_for_a_while(seed)
     truth = G(np.bincount(planes) / 800, centres, [np.cov(x[planes == j].T) for j in range(k)])
     best = em.choose_k(G, x, range(1, k + 1)).best
     assert best.model.k == k and best[-1].log_likelihood > truth.log_likelihood(x)
+
+
+def test_starts_of_a_one_way_chain_that_differ_in_order_are_no_repeats():
+    class OneWay(em.HiddenMarkov):
+        @classmethod
+        def guess(cls, data, k, seed, method):
+            means = np.random.default_rng(seed).permutation([0, 10, 20])
+            moves = [[0.8, 0.2, 0], [0, 0.8, 0.2], [0, 0, 1]]
+            return em.HiddenMarkov([1, 0, 0], moves, means=means, covariances=[1, 1, 1])
+
+    noise = np.random.default_rng(0).normal(size=(10, 12))
+    for means in [0, 10, 20], [20, 0, 10], [10, 20, 0]:
+        x = (np.repeat(means, 4) + noise)[:, :, None]
+        best = em.choose_k(OneWay, x, [3], hold="zeros").best
+        assert best.model.means == approx(means, abs=0.5)
