@@ -157,11 +157,9 @@ def test_on_a_wide_table_the_runs_that_stop_early_cost_no_k_its_best_fit():
     random = np.random.default_rng(0)
     x = random.normal(size=(900, 30)) + np.arange(900)[:, None] % 3 * np.linspace(2, 4, 30)
     choice = em.choose_k(G, x, [1, 2, 3, 4])
-    for k in 1, 2, 3:
-        assert (
-            choice.fits[k].bic <= GaussianMixture(k, n_init=3, random_state=0).fit(x).bic(x) + 0.01
-        )
-    assert choice.best.model.k == 3 and 4 in choice.cut_short
+    bics = {k: GaussianMixture(k, n_init=3, random_state=0).fit(x).bic(x) for k in (1, 2, 3)}
+    assert all(choice.fits[k].bic <= bic + 0.01 for k, bic in bics.items())
+    assert choice.best.model.k == min(bics, key=bics.get) and 4 in choice.cut_short
 
 
 def test_on_a_wide_table_groups_that_differ_only_in_spread_are_found():
