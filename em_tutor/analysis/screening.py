@@ -27,7 +27,7 @@ SAMPLED = 600  # rows, at least
 ROWS_FOR_A_COLUMN = 4  # of each component
 PIECE = 250  # positions of a long sequence that are sampled together
 STACKED = 20  # starts that step as one model
-STACKED_POSITIONS = 10_000  # sequences are not cut into blocks, so more would take much memory
+MOST_CELLS = 30_000  # states × positions of chains in a stack, which is not cut into blocks
 STILL = 1e-6  # a gain for each row, at which a run's rank is plain
 ALIKE = 0.01  # the root mean square by which two fits of one optimum differ in log P(row)
 
@@ -139,7 +139,7 @@ def _unlike(ranked: Iterable[Trial], problem: Problem) -> Iterator[Trial]:
 
 def can_stack(model: MixtureModel, rows: Rows) -> bool:
     """Whether many such models can take their plain steps as one."""
-    short_chain = isinstance(model.switch, Chain) and len(rows) <= STACKED_POSITIONS
+    short_chain = isinstance(model.switch, Chain) and model.k * len(rows) <= MOST_CELLS
     return (isinstance(model.switch, Weights) or short_chain) and not model.emission.usual_length
 
 
