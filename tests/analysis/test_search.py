@@ -153,7 +153,7 @@ def test_a_rare_group_is_found_behind_a_chain_or_a_gate(family, hold):
     assert best.model.means[totals.argmin()] == approx([7, 2], abs=0.1)
 
 
-def test_on_a_wide_table_the_runs_that_stop_early_cost_no_k_its_best_fit():
+def test_on_a_wide_table_each_k_gets_a_fit_as_good_as_scikit_learns():
     random = np.random.default_rng(0)
     x = random.normal(size=(900, 30)) + np.arange(900)[:, None] % 3 * np.linspace(2, 4, 30)
     choice = em.choose_k(G, x, [1, 2, 3, 4])
