@@ -12,7 +12,7 @@ from em_tutor.language import N_, refusal, tr
 from em_tutor.language.numerals import listing
 
 IDENTIFIER = re.compile(
-    r"(^|[\W_])(id|idx|no|nr|number|key|code|zip|phone)\.?$|^(#|id[\W_]|unnamed: \d)|[编序学工]号$"
+    r"(^|[\W_])(id|idx|no|nr|number|key|code|zip|phone)\.?$|^(#|id[\W_]|unnamed: \d)"
     r"|^(row )?index$|nummer$|[编序学]号|(?-i:[a-z]I[dD]$)",
     re.IGNORECASE,
 )

@@ -31,19 +31,21 @@ def build(
     editions: dict[str, list[Path]] = {}
     for lesson in lessons:
         editions.setdefault(language_of(lesson), []).append(lesson)
-    with replacing(folder) as site:
+    with replacing(folder) as site, TemporaryDirectory() as scratch:
         report(tr("Running the lessons and drawing their frames. This takes a few minutes."))
         for code, own in editions.items():
             (pages := folder_of(code, site)).mkdir(exist_ok=True)
-            with TemporaryDirectory() as scratch:
-                with closing(run_all(own, preamble(pages), code)) as finished:
-                    for done, (lesson, notebook) in enumerate(finished, 1):
-                        adapt(notebook, lesson)
-                        nbformat.write(notebook, Path(scratch, lesson.name))
-                        report(f"[{code} {done}/{len(own)}] {lesson.stem}")
-                report(tr("Writing the pages."))
-                with speaking(code):
-                    warnings = generate(Path(scratch), [lesson.stem for lesson in own], pages)
+            Path(scratch, code).mkdir()
+            with closing(run_all(own, preamble(pages), code)) as finished:
+                for done, (lesson, notebook) in enumerate(finished, 1):
+                    adapt(notebook, lesson)
+                    nbformat.write(notebook, Path(scratch, code, lesson.name))
+                    report(f"[{code} {done}/{len(own)}] {lesson.stem}")
+        report(tr("Writing the pages."))  # only now, since MyST-NB turns on the kernels' logging
+        for code, own in editions.items():
+            names = [lesson.stem for lesson in own]
+            with speaking(code):
+                warnings = generate(Path(scratch, code), names, folder_of(code, site))
             if warnings:
                 report(warnings)
 
