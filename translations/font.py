@@ -1,4 +1,4 @@
-"""Cut the package's Chinese fonts out of Noto Sans CJK, as Debian's fonts-noto-cjk has it.
+"""Cut the package's Chinese font out of Noto Sans CJK, as Debian's fonts-noto-cjk has it.
 
 python -m translations.font /usr/share/fonts/opentype/noto
 """
@@ -6,13 +6,15 @@ python -m translations.font /usr/share/fonts/opentype/noto
 import sys
 from pathlib import Path
 
-from fontTools import subset
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.cu2quPen import Cu2QuPen
+from fontTools.pens.ttGlyphPen import TTGlyphPen
 from fontTools.ttLib import TTCollection
 
+from em_tutor.plots.lettering import HANZI
 from translations.messages import ROOT, committed
 
 FONTS = ROOT / "em_tutor" / "plots" / "fonts"
-FAMILY = "em-tutor Hanzi"
 PUNCTUATION = "\u3000、。《》「」【】！（），：；？～"
 
 
@@ -28,22 +30,31 @@ def everyday():
 
 
 def cut(source, letters, path):
-    fonts = TTCollection(source, recalcTimestamp=False).fonts
-    (font,) = (each for each in fonts if each["name"].getDebugName(1) == "Noto Sans CJK SC")
-    options = subset.Options(hinting=False, layout_features=[], name_IDs=[0, 1, 2, 4, 6, 13, 14])
-    options.drop_tables += ["BASE", "GPOS", "GSUB", "VORG", "vhea", "vmtx"]
-    cutter = subset.Subsetter(options)
-    cutter.populate(text="".join(letters))
-    cutter.subset(font)
-    plain = FAMILY.replace(" ", "-")
-    for name in font["name"].names:
-        if name.nameID in (1, 4, 6):
-            name.string = plain if name.nameID == 6 else FAMILY
-    names = font["CFF "].cff
-    names.fontNames[0], names[0].FamilyName, names[0].FullName = plain, FAMILY, FAMILY
+    """With TrueType outlines: matplotlib before 3.11 puts Noto's own into a PDF wrongly."""
+    fonts = TTCollection(source).fonts
+    (noto,) = (each for each in fonts if each["name"].getDebugName(1) == "Noto Sans CJK SC")
+    outlines, everything = noto.getGlyphSet(), noto.getBestCmap()
+    names = {code: everything[code] for code in sorted(map(ord, letters))}
+    glyphs, metrics = {}, {}
+    for name in ".notdef", *names.values():
+        pen = TTGlyphPen(None)
+        outlines[name].draw(Cu2QuPen(pen, max_err=2, reverse_direction=True))
+        glyphs[name], metrics[name] = pen.glyph(dropImpliedOnCurves=True), noto["hmtx"][name]
+    font = FontBuilder(noto["head"].unitsPerEm)
+    font.setupGlyphOrder(list(glyphs))
+    font.setupCharacterMap(names)
+    font.setupGlyf(glyphs)
+    font.setupHorizontalMetrics(metrics)
+    font.setupHorizontalHeader(ascent=noto["hhea"].ascent, descent=noto["hhea"].descent)
+    notices = {number: noto["name"].getDebugName(number) for number in (0, 13, 14)}
+    own = {"familyName": HANZI, "styleName": "Regular", "psName": HANZI.replace(" ", "-")}
+    font.setupNameTable(own | notices, mac=False)
+    upright = {side: getattr(noto["OS/2"], side) for side in ("sTypoAscender", "sTypoDescender")}
+    font.setupOS2(fsType=0, **upright)
+    font.setupPost(keepGlyphNames=False)
     font.save(path)
 
 
 if __name__ == "__main__":
     letters = in_messages() | everyday() | set(PUNCTUATION)
-    cut(Path(sys.argv[1], "NotoSansCJK-Regular.ttc"), letters, FONTS / "hanzi.otf")
+    cut(Path(sys.argv[1], "NotoSansCJK-Regular.ttc"), letters, FONTS / "hanzi.ttf")

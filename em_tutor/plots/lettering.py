@@ -50,7 +50,7 @@ def families(text: str) -> list[str]:
 @cache
 def _hanzi() -> FT2Font:
     """It has one weight, which stands for bold too."""
-    path = str(Path(__file__).with_name("fonts") / "hanzi.otf")
+    path = str(Path(__file__).with_name("fonts") / "hanzi.ttf")
     font_manager.fontManager.addfont(path)
     fonts = font_manager.fontManager.ttflist
     fonts.append(replace(fonts[-1], weight=700))

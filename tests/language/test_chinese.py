@@ -151,7 +151,7 @@ def test_a_text_table_lines_up():
 
 
 def test_the_font_is_small_licensed_and_has_every_character_in_use():
-    path = font.FONTS / "hanzi.otf"
+    path = font.FONTS / "hanzi.ttf"
     assert path.stat().st_size < 1e6
     assert "Open Font License" in (messages.ROOT / "LICENSES/OFL-1.1.txt").read_text("utf-8")
     assert font.in_messages() - set(map(chr, TTFont(path).getBestCmap())) == set()
