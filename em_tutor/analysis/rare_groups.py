@@ -11,7 +11,7 @@ from em_tutor.engine.problem import Problem
 from em_tutor.models.mixtures import starts
 from em_tutor.models.mixtures.gaussians import Gaussians
 from em_tutor.models.mixtures.mixture_model import MixtureModel
-from em_tutor.models.mixtures.weights import Weights
+from em_tutor.models.mixtures.weights import Weights, mixes_table_rows
 
 WORST = 200  # rows
 OTHERS = 300
@@ -19,8 +19,7 @@ STEPS = 6
 
 
 def can_be_searched(model: MixtureModel) -> bool:
-    single_rows = isinstance(model.switch, Weights) and not model.emission.usual_length
-    return single_rows or isinstance(model.emission, Gaussians)
+    return mixes_table_rows(model) or isinstance(model.emission, Gaussians)
 
 
 @no_float_warnings

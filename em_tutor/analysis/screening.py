@@ -19,7 +19,7 @@ from em_tutor.engine.rules import Plain
 from em_tutor.engine.verdicts.trials import off_the_boundary
 from em_tutor.models.mixtures.chain import Chain
 from em_tutor.models.mixtures.mixture_model import MixtureModel
-from em_tutor.models.mixtures.weights import Weights
+from em_tutor.models.mixtures.weights import mixes_table_rows
 
 ROUNDS = (4, 10), (6, 5), (12, 2)  # the steps in each, and how many runs then go on
 LAST_ROUND = 12, 1  # on a larger sample
@@ -139,8 +139,9 @@ def _unlike(ranked: Iterable[Trial], problem: Problem) -> Iterator[Trial]:
 
 def can_stack(model: MixtureModel, rows: Rows) -> bool:
     """Whether many such models can take their plain steps as one."""
-    short_chain = isinstance(model.switch, Chain) and model.k * len(rows) <= MOST_CELLS
-    return (isinstance(model.switch, Weights) or short_chain) and not model.emission.usual_length
+    if isinstance(model.switch, Chain):
+        return model.k * len(rows) <= MOST_CELLS and not model.emission.usual_length
+    return mixes_table_rows(model)
 
 
 def _advance(trials: list[Trial], problem: Problem, rule: Plain, steps: int) -> None:

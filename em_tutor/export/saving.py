@@ -23,7 +23,7 @@ from em_tutor.engine.rules import Damped, Hard, Plain
 from em_tutor.engine.trace import Trace
 from em_tutor.engine.verdicts.verdict import Verdict
 from em_tutor.language import N_, refusal, rewritten, tr, written
-from em_tutor.language.catalogues import LANGUAGES, catalogue_of
+from em_tutor.language.catalogues import LANGUAGES, catalogue_of, code_in
 from em_tutor.language.numerals import sentences
 
 FORMAT, VERSION = "em-tutor trace", 3  # not shown
@@ -137,7 +137,7 @@ def _verdict(body: dict[str, Any]) -> Verdict:
     gist = sentences(tr(GISTS[kind]), tr("It was saved only in English: {text}", text=message))
 
     def write(catalogue: NullTranslations) -> str:
-        code = catalogue.info().get("language", "en")
+        code = code_in(catalogue)
         return message if code == "en" else translations.get(code) or rewritten(gist, catalogue)
 
     return Verdict(kind, written(write), saved["component"])

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from gettext import NullTranslations
 from typing import Any
 
-from em_tutor.language.catalogues import ENGLISH, LANGUAGES, catalogue_of
+from em_tutor.language.catalogues import ENGLISH, LANGUAGES, catalogue_of, code_in
 
 VARIABLE = "EM_TUTOR_LANGUAGE"
 SPELLING = re.compile(r"(en)(?:[-_]\w+)?|(zh)(?:[-_]hans)?(?:[-_]cn)?")  # as a locale has them
@@ -54,7 +54,7 @@ def follow_the_environment() -> None:
 
 def current() -> str:
     """The language's code."""
-    return catalogue.info().get("language", "en")
+    return code_in(catalogue)
 
 
 @contextmanager

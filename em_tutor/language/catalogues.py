@@ -18,6 +18,10 @@ def catalogue_of(code: str) -> NullTranslations:
         return Chinese(file)
 
 
+def code_in(catalogue: NullTranslations) -> str:
+    return catalogue.info().get("language", "en")
+
+
 def folder_of(code: str, top: Path) -> Path:
     """Where a language's lessons or pages are. The English are at the top."""
     return top if code == "en" else top / code

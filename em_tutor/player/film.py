@@ -9,7 +9,7 @@ import numpy as np
 from PIL.Image import Image
 
 from em_tutor.explaining.timeline import Moment
-from em_tutor.language import tr
+from em_tutor.language.numerals import labelled
 from em_tutor.player.canvas import Canvas, png
 from em_tutor.plots.dashboard import Board
 
@@ -53,10 +53,7 @@ class Film(ABC):
     def summary(self) -> list[str]:
         """The captions of the first iteration. Later ones have digits that vary by machine."""
         moments = map(Moment, range(min(self.last, 2) + 1))
-        return [
-            tr("{step}: {caption}", step=self.badge(m).title, caption=self.caption(m))
-            for m in moments
-        ]
+        return [labelled(self.badge(m).title, self.caption(m)) for m in moments]
 
     def locate(self, across: float, down: float) -> tuple[int, float, float] | None:
         with drawing:

@@ -22,7 +22,7 @@ from em_tutor.plots.convergence import convergence, curvature
 from em_tutor.plots.labels import fit_labels
 from em_tutor.plots.landscapes import BasinMap, Surface
 from em_tutor.plots.layouts import layout_for
-from em_tutor.plots.lettering import families
+from em_tutor.plots.lettering import all_families
 from em_tutor.plots.own_picture import OwnPicture, call_plot
 from em_tutor.plots.panel import Panel, Scene
 from em_tutor.plots.progress import tries
@@ -53,7 +53,7 @@ __all__ = [
 
 def fonts() -> list[str]:
     """For `plt.rcParams["font.family"]`, so that your own labels can be in Chinese."""
-    return families("中한")  # not shown: a letter of ours, and one that needs the system's fonts
+    return all_families()
 
 
 def model(ax: Axes, trace: Trace, t: int = -1, columns: Sequence[str | int] | None = None) -> Axes:

@@ -43,6 +43,11 @@ def families(text: str) -> list[str]:
         return [OWN_FONT]
     if all(map(_hanzi().get_char_index, map(ord, foreign))):
         return [OWN_FONT, HANZI]
+    return all_families()
+
+
+def all_families() -> list[str]:
+    _hanzi()  # which makes it known to matplotlib
     installed = {font.name for font in font_manager.fontManager.ttflist}
     return [OWN_FONT, HANZI, *(name for name in CJK_FONTS if name in installed)]
 

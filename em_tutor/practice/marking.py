@@ -30,7 +30,7 @@ from em_tutor.practice.rounding import SLACK, RoundedResults
 from em_tutor.practice.worksheets import CODE, Worksheet, from_json, worksheet
 
 FAR = 0.1  # out by this fraction, and by half this much, an answer is no rounded slip or step
-SKIPPED = {"(空)", "(跳过)", "无"}  # as Chinese online forms write a blank
+BLANK = MISSING | {"(空)", "(跳过)", "无"}  # those are how Chinese online forms write one
 ROWS_A_WORKER = 40  # fewer do not repay starting a process
 OUTCOMES = {
     "right": N_("Right"),
@@ -98,7 +98,7 @@ class Marker:
         text = text.removeprefix("'")
         if float(task.question.answer) < 0 and re.fullmatch(r"\([\d.,]+\)", text):  # as in accounts
             text = f"-{text[1:-1]}"
-        if text.lower() in MISSING | SKIPPED and not text.startswith("#"):
+        if text.lower() in BLANK and not text.startswith("#"):
             mark = Mark("blank", flag="blank")
         elif fractions := fractions_behind(text):
             mark = self._date(task, fractions)

@@ -11,6 +11,7 @@ from em_tutor.practice.answers import Typed, read
 from em_tutor.practice.questions import Question, WrongAnswers
 from em_tutor.practice.slips import Slip
 
+WAYS = {"rise": N_("Rise"), "fall": N_("Fall"), "stay": N_("Stay")}
 ROUNDING = N_("The difference comes from rounding on the way. The exact value is {exact}.")
 # Translators: a slip's name is a label that stands alone, so "Your slip: {slip}" would do as well.
 YOUR_SLIP = N_("You {slip}")

@@ -11,7 +11,7 @@ from em_tutor.explaining.narrator import narrator_for
 from em_tutor.language import refusal, tr
 from em_tutor.player.quiz_film import quiz_film
 from em_tutor.practice.questions import questions
-from em_tutor.practice.quiz_session import Feedback, QuizSession
+from em_tutor.practice.quiz_session import WAYS, Feedback, QuizSession
 from em_tutor.practice.slips.smoothing import smoothed_by_hand
 from em_tutor.widgets.controls import Message, labelled, row, set_visible
 from em_tutor.widgets.screen import Screen
@@ -42,8 +42,9 @@ class Quiz(Screen):
         self.check = button(
             tr("Check"), lambda: self._answer(self.answer.value), button_style="primary"
         )
-        ways = {"rise": tr("Rise"), "fall": tr("Fall"), "stay": tr("Stay")}
-        self.directions = [button(word, partial(self._answer, way)) for way, word in ways.items()]
+        self.directions = [
+            button(tr(word), partial(self._answer, way)) for way, word in WAYS.items()
+        ]
         self.hint = button(tr("Hint"), self._hint)
         self.onward = button(tr("Continue"), self._continue, button_style="primary")
         super().__init__(quiz_film(self.narrator, self.session))

@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 
 from em_tutor.explaining.narrator import Narrator
 from em_tutor.export.site.frames import Frames, encoded
-from em_tutor.language import N_, rewritten, tr
+from em_tutor.language import rewritten, tr
 from em_tutor.language.catalogues import ENGLISH
 from em_tutor.language.markup import render
 from em_tutor.player.quiz_film import quiz_film
 from em_tutor.practice.questions import Question
-from em_tutor.practice.quiz_session import Feedback, QuizSession
+from em_tutor.practice.quiz_session import WAYS, Feedback, QuizSession
 
-WAYS = {"rise": N_("Rise"), "fall": N_("Fall"), "stay": N_("Stay")}
 FEWEST_WRONG, MOST_WRONG = 3, 4
 FIGURES, MOST_PLACES = 3, 7
 MOST_SPACES = 40

@@ -13,6 +13,7 @@ from em_tutor.language import N_, refusal, tr
 from em_tutor.language.numerals import count
 from em_tutor.models.kernels.matrices import fraction_of
 from em_tutor.models.mixtures.parts import Emission, Switch
+from em_tutor.models.mixtures.two_parts import TwoParts
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,3 +51,8 @@ class Weights(Switch):
             message = N_("{name} has shape {shape}, but there are {components}. {mend}")
             components = count(self.k, "component")
             raise refusal(message, name=name, shape=values.shape, components=components, mend=mend)
+
+
+def mixes_table_rows(model: TwoParts) -> bool:
+    """Whether it has fixed weights, and its rows are a table's, not documents or sequences."""
+    return isinstance(model.switch, Weights) and not model.emission.usual_length
