@@ -57,10 +57,13 @@ def cases():
         "10,000 × 2, three groups": groups(10_000, 2, 3),
         "5,000 × 2, one group": groups(5000, 2, 1),
         "3,000 × 20, three groups": groups(3000, 20, 3),
+        "1,000 × 10, four groups far apart": groups(1000, 10, 4, apart=40),
         "1,000 × 50, three groups far apart": groups(1000, 50, 3, apart=12),
+        "2,000 × 100, four groups far apart": groups(2000, 100, 4, apart=7),
         "30,000 × 2, two groups and 30 rows apart": with_a_rare_group(30_000),
         "100,000 × 1, three groups": groups(100_000, 1, 3),
         "100,000 × 5, two groups": groups(100_000, 5, 2),
+        "100,000 × 20, four groups far apart": groups(100_000, 20, 4, apart=40),
     }
     for name, x in tables.items():
         yield name, em.GaussianMixture, x, scikit_learn, 10 if len(x) >= 100_000 else 2
@@ -71,6 +74,31 @@ def cases():
     random = np.random.default_rng(0)
     survey = em.LatentClasses([0.5, 0.3, 0.2], list(random.dirichlet([1] * 3, (8, 3))))
     yield "`LatentClasses`, 1,000 × 8", em.LatentClasses, survey.sample(1000).x, stepmix, 2
+
+
+def random_table(seed):
+    """Up to 5,000 rows, 70 columns and four groups, of several shapes, near or far apart."""
+    random = np.random.default_rng(seed)
+    d, k = random.choice([1, 2, 3, 5, 8, 12, 16, 25, 40, 70]), random.integers(1, 5)
+    n = int(np.exp(random.uniform(np.log(4 * k * (d + 4)), np.log(5000))))
+    noise = [random.normal, random.laplace, random.gumbel][random.integers(3)](size=(n, d))
+    shapes = np.eye(d) + random.choice([0, 1]) * random.normal(size=(k, d, d)) / d**0.5
+    centres = random.normal(size=(k, d)) * random.choice([3, 5, 8, 15, 50]) / (2 * d) ** 0.5
+    group = random.choice(k, n, p=random.dirichlet([4] * k))
+    return centres[group] + np.einsum("nij,nj->ni", shapes[group], noise)
+
+
+def on_random_tables(tables=100):
+    ratios, gaps = np.zeros((2, tables))
+    for seed, x in enumerate(map(random_table, range(tables))):
+        best, mine = timed(lambda: em.choose_k(em.GaussianMixture, x, KS).best, 3)  # noqa: B023
+        bics, theirs = timed(lambda: scikit_learn(x), 1)  # noqa: B023
+        ratios[seed], gaps[seed] = theirs / mine, best.bic - min(bics.values())
+    print(
+        f"\n{tables} random tables: {ratios.min():.1f} times as fast at worst, "
+        f"{np.median(ratios):.1f} at the median, and under 2 on {sum(ratios < 2)}. Our BIC is "
+        f"more than 2 lower on {sum(gaps < -2)}, and more than 2 higher on {sum(gaps > 2)}."
+    )
 
 
 def timed(job, rounds):
@@ -100,6 +128,7 @@ def main():
         )
     _, seconds = timed(lambda: em.restarts(em.GaussianMixture, groups(5000, 2, 1), 3), 1)
     print(f"\n`restarts`, K = 3 on the one group: {seconds:.1f} s")
+    on_random_tables()
 
 
 if __name__ == "__main__":

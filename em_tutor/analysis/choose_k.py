@@ -194,6 +194,9 @@ def compare_ks(
     try:
         with progress(len(ks) + 1, "K") as report:
             contest = Contest(model, data, ks, starts, seed, options)
+            for k in ks:
+                contest.begin(k)
+                report(0)
             for done, k in enumerate(ks):
                 contest.enter(k)
                 report(done + 1)

@@ -1,6 +1,7 @@
 """Taking a run to its end without paying for all of plain EM's crawl."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,15 @@ class Limit(Settled):
 
     def __repr__(self) -> str:
         return tr("The limit for a trial start")
+
+
+class Deadline(Limit):
+    """It gives a slow run up, whose verdict would cost as much again."""
+
+    def met(self, models: Sequence[Model], objectives: Sequence[float], size: float) -> bool:
+        if len(models) > self.iterations + 1:
+            raise TimeoutError
+        return Settled.met(self, models, objectives, size)
 
 
 def affordable(work: float, model: Model, rows: Rows) -> int:
@@ -65,10 +75,11 @@ def from_its_start(
     `reached`. Otherwise the last of it: the run from there."""
     if iterations >= 10:
         leaps = getattr(options.get("rule"), "leaps", False)  # which have their own way to settle
-        stop = None if leaps else Limit(min(iterations, CAP))
-        trace = fit_or_stop(start, data, **options, stop=stop)
-        room = trace.rule.precision * trace.problem.rows.size
-        ended = trace.verdict.usable and trace.verdict.kind != "unfinished"
-        if ended and trace[-1].objective > reached.objective - room:
-            return trace
+        stop = None if leaps else Deadline(min(iterations, CAP - 2))
+        with suppress(TimeoutError):
+            trace = fit_or_stop(start, data, **options, stop=stop)
+            room = trace.rule.precision * trace.problem.rows.size
+            ended = trace.verdict.usable and trace.verdict.kind != "unfinished"
+            if ended and trace[-1].objective > reached.objective - room:
+                return trace
     return fit_or_stop(reached.model, data, **options)

@@ -65,13 +65,22 @@ def _with_fixed_weights(
     new = np.pad(members, [(0, 0), (0, len(others))])[:, None]
     shares = np.concatenate([old * ~new, new], axis=1)
     models = like.stack([like] * len(new)).refit(some, shares, problem.held)
+    models = models.with_parts(models.switch, models.emission.for_screening())
     for _ in range(STEPS):
         models = models.maximise(expected := models.expect(some), problem.held)
+        sound = np.isfinite(expected.log_likelihood)
+        for which in models.degenerate(expected, some, problem.held).values():
+            sound[which // like.k] = False
+        if not sound.any():
+            return None
+        models, taken = models if sound.all() else models.pick(sound), expected.totals[sound, -1]
 
     # What those rows gain, less the share of all the others' probability that pays for it.
-    gains = (models.infer(some)[1] - logs)[:, :WORST] @ counts[worst] - expected.totals[:, -1]
-    for which in models.degenerate(expected, some, problem.held).values():
-        gains[which // like.k] = np.nan
+    gains = (models.infer(some)[1] - logs)[:, :WORST] @ counts[worst] - taken
     gains = np.nan_to_num(gains, nan=-np.inf)
     price = (like.free_parameters() - smaller.free_parameters()) * np.log(rows.size) / 2
-    return models.pick(int(gains.argmax())) if gains.max() > price / 2 else None
+    return (
+        like.with_arrays(models.pick(int(gains.argmax())).arrays)
+        if gains.max() > price / 2
+        else None
+    )

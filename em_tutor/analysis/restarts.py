@@ -244,11 +244,17 @@ class Crawl(Continuation):
 
 
 def guesses(
-    model: type[Model], data: Any, k: int, starts: int, seed: int, options: dict[str, Any]
+    model: type[Model],
+    data: Any,
+    k: int,
+    starts: int,
+    seed: int,
+    options: dict[str, Any],
+    which: slice = slice(None),
 ) -> Iterator[Any]:
     starts = checks.whole_number(starts, "starts", 1, MOST_STARTS)
     seeds = np.random.default_rng(checks.whole_number(seed, "seed")).integers(2**32, size=starts)
-    for number, own_seed in enumerate(seeds):
+    for number, own_seed in list(enumerate(seeds))[which]:
         yield model.guess(data, k, own_seed, **{"method": METHODS[number % len(METHODS)]} | options)
 
 

@@ -21,7 +21,8 @@ from em_tutor.models.mixtures.chain import Chain
 from em_tutor.models.mixtures.mixture_model import MixtureModel
 from em_tutor.models.mixtures.weights import mixes_table_rows
 
-ROUNDS = (4, 10), (6, 5), (12, 2)  # the steps in each, and how many runs then go on
+FIRST_STEPS = 4
+ROUNDS = (0, 10), (6, 5), (12, 2)  # the further steps in each, and how many runs then go on
 LAST_ROUND = 12, 1  # on a larger sample
 SAMPLED = 600  # rows, at least
 ROWS_FOR_A_COLUMN = 4  # of each component
@@ -39,18 +40,32 @@ class Trial:
     objective: float = -np.inf  # a step before that; −∞ if the run collapses, empties or breaks
     small: bool = False  # it has a component on so few rows that its height may be spurious
     still: bool = False  # so it takes no more steps
+    repeats: int = 1  # how many of the starts it stands for
+    gain: float = np.inf  # in its last step
+    size: float = 0  # of the data on which that was taken
+
+    @property
+    def failed(self) -> bool:
+        return self.objective == -np.inf
 
     def record(
-        self, arrays: dict[str, Array], objective: float, totals: Array, still: bool
+        self, arrays: dict[str, Array], objective: float, gain: float, totals: Array, rows: Rows
     ) -> None:
-        self.model, self.still = self.start.with_arrays(arrays), still
+        self.model, self.gain, self.size = self.start.with_arrays(arrays), gain, rows.size
+        self.still = not gain > STILL * rows.size
         self.objective = objective if np.isfinite(objective) else -np.inf
         self.small = is_small(self.model, totals)
 
     def for_more_rows(self, problem: Problem) -> "Trial":
         """A sample can take a chance to 0 that other rows need."""
         model = self.model.with_arrays(off_the_boundary(self.model))
-        return Trial(self.start, model.keeping(self.start, problem.held))
+        model = model.keeping(self.start, problem.held)
+        return Trial(self.start, model, gain=self.gain, size=self.size)
+
+
+def gain_over_sample(parameters: int, times: float) -> float:
+    """By how much a fit to all the rows is expected to beat, there, a fit to 1 in so many."""
+    return parameters / 2 * (times - 1)
 
 
 def is_small(model: MixtureModel, totals: Array) -> bool:
@@ -75,7 +90,16 @@ def sample_of(data: Data, model: MixtureModel, k: int, times: int = 1) -> Data:
     return data.take(np.sort(random.choice(units, wanted * units // len(data), replace=False)))
 
 
-@no_float_warnings
+def tried(starts: list[MixtureModel], problem: Problem, rule: Plain) -> list[Trial]:
+    """Each after its first steps. k-means takes many starts to one place: those count once."""
+    alike: dict[bytes, list[MixtureModel]] = {}
+    for start in starts:
+        alike.setdefault(_in_order(start), []).append(start)
+    trials = [Trial(same[0], same[0], repeats=len(same)) for same in alike.values()]
+    _advance(trials, problem, rule, FIRST_STEPS)
+    return trials
+
+
 def screened(
     trials: list[Trial], problem: Problem, rule: Plain, rounds: Sequence[tuple[int, int]]
 ) -> tuple[list[Trial], list[Trial]]:
@@ -85,30 +109,14 @@ def screened(
     None stops for trailing another K: it may be on a plateau, as between lines that cross.
     """
     others: list[Trial] = []
-    plain = type(rule) in (Plain, Accelerated) and problem.penalty is None
-    together = plain and bool(trials) and can_stack(trials[0].model, problem.rows)
-    trials = _without_repeats(trials)
     for place, (steps, kept) in enumerate(rounds, start=1):
-        moving = [trial for trial in trials if not trial.still]
-        for first in range(0, len(moving), STACKED):
-            if together:
-                _advance_together(moving[first : first + STACKED], problem, steps)
-            else:
-                _advance(moving[first : first + STACKED], problem, rule, steps)
-        ranked = sorted((t for t in trials if t.objective > -np.inf), key=lambda t: -t.objective)
+        _advance(trials, problem, rule, steps)
+        ranked = sorted((t for t in trials if not t.failed), key=lambda t: -t.objective)
         sides = (_distinct([t for t in ranked if t.small == small], problem) for small in (0, 1))
         sides = (_unlike(side, problem) if place == len(rounds) else side for side in sides)
         trials = [trial for side in sides for trial in islice(side, kept)]
         others = [trial for trial in ranked if trial not in trials] + others
     return trials, others
-
-
-def _without_repeats(trials: list[Trial]) -> list[Trial]:
-    """k-means takes many starts to one place, but for the order of the components."""
-    first: dict[Any, Trial] = {}
-    for trial in trials:
-        first.setdefault(_in_order(trial.model), trial)
-    return list(first.values())
 
 
 def _in_order(model: MixtureModel) -> bytes:
@@ -144,7 +152,18 @@ def can_stack(model: MixtureModel, rows: Rows) -> bool:
     return mixes_table_rows(model)
 
 
+@no_float_warnings
 def _advance(trials: list[Trial], problem: Problem, rule: Plain, steps: int) -> None:
+    moving = [trial for trial in trials if steps and not trial.still]
+    plain = type(rule) in (Plain, Accelerated) and problem.penalty is None
+    if moving and plain and can_stack(moving[0].model, problem.rows):
+        for first in range(0, len(moving), STACKED):
+            _advance_together(moving[first : first + STACKED], problem, steps)
+    else:
+        _advance_in_turn(moving, problem, rule, steps)
+
+
+def _advance_in_turn(trials: list[Trial], problem: Problem, rule: Plain, steps: int) -> None:
     for trial in trials:
         model, before, trial.objective = trial.model, trial.objective, -np.inf
         with suppress(*REFUSALS):
@@ -153,8 +172,9 @@ def _advance(trials: list[Trial], problem: Problem, rule: Plain, steps: int) -> 
                 model = problem.maximise(model, rule.for_m_step(model, step.expected, problem.rows))
                 if model.degenerate(step.expected, problem.rows, problem.held):
                     break
-                if (still := not step.objective - before > STILL * problem.rows.size) or t == steps:
-                    trial.record(model.arrays, step.objective, step.expected.totals, still)
+                if t == steps or not (step.objective - before) > STILL * problem.rows.size:
+                    gain, totals = step.objective - before, step.expected.totals
+                    trial.record(model.arrays, step.objective, gain, totals, problem.rows)
                     break
                 before = step.objective
 
@@ -169,10 +189,11 @@ def _advance_together(trials: list[Trial], problem: Problem, steps: int) -> None
         models = models.maximise(expected, problem.held)
         for which in models.degenerate(expected, rows, problem.held).values():
             now[which // like.k] = np.nan
-        still, before = ~(now - before > STILL * rows.size), now
+        gains, before = now - before, now
+        still = ~(gains > STILL * rows.size)
         for i in np.flatnonzero(still | (t == steps)):
             arrays = {name: array[i] for name, array in models.arrays.items()}
-            trials[running[i]].record(arrays, now[i], expected.totals[i], still[i])
+            trials[running[i]].record(arrays, now[i], gains[i], expected.totals[i], rows)
         if still.all():
             break
         if still.any():

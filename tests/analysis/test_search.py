@@ -182,6 +182,45 @@ def test_planes_that_cross_are_found_though_every_start_trails_for_a_while(seed)
     assert best.model.k == k and best[-1].log_likelihood > truth.log_likelihood(x)
 
 
+def test_plain_groups_need_only_half_the_starts_and_groups_that_overlap_get_them_all():
+    random = np.random.default_rng(0)
+    group = np.arange(900) % 3
+    x = random.normal(size=(900, 40)) + group[:, None] * np.linspace(5, 9, 40)
+    choice = em.choose_k(G, x, [3, 4])
+    assert choice.restarts[4].screened == 10 and choice.restarts[3].screened < 20
+    found = choice.best[-1].responsibilities.argmax(axis=1)
+    assert len(set(zip(group, found, strict=True))) == 3 == choice.best.model.k
+    close = random.normal(size=(900, 2)) + group[:, None] * 1.5
+    assert [each.screened for each in em.choose_k(G, close, [2, 3]).restarts.values()] == [20, 20]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lines_that_cross_are_found_though_k_means_sees_plain_groups(seed):
+    random = np.random.default_rng(seed)
+    line, c = random.integers(2, size=600), random.normal(size=(600, 2))
+    y = c[:, 0] * (2 * line - 1) + 0.003 * random.normal(size=600)
+    sides = 12 * random.integers(2, size=(600, 1)) + random.normal(size=(600, 3))
+    found = em.choose_k(G, np.column_stack([c, y, sides]), [1, 2]).best[-1].responsibilities
+    assert abs(np.corrcoef(line, found[:, 0])[0, 1]) > 0.95
+
+
+def test_a_k_that_trails_is_searched_in_full_while_some_start_is_climbing_fast():
+    random = np.random.default_rng(0)
+    group = np.arange(900) % 3 == 0
+    shapes = random.normal(size=(2, 40, 40)) / 40**0.5 + 0.2 * np.eye(40)
+    x = np.einsum("nij,nj->ni", shapes[group * 1], random.normal(size=(900, 40)))
+    found = em.choose_k(G, x, [1, 2]).best[-1].responsibilities
+    assert abs(np.corrcoef(group, found[:, 0])[0, 1]) > 0.99
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_best_begins_at_a_start_though_several_finalists_reach_it(seed):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(500, 2)) + np.arange(500)[:, None] % 3 * [3.5, 1]
+    best = em.choose_k(G, x, [3], seed=seed).best
+    assert best[0].model.weights == approx([1 / 3] * 3) and em.fit(best[0].model, x) == best
+
+
 def test_starts_of_a_one_way_chain_that_differ_in_order_are_no_repeats():
     class OneWay(em.HiddenMarkov):
         @classmethod

@@ -21,6 +21,7 @@ FAR = 1000  # of μ² / σ², and so the most by which rounding error can grow
 FAR_IN_A_STACK = 1e7
 FEW_CELLS = 2000
 BAND = 16
+MOST_PAIRED = 64  # columns, of which each pair's products are kept for every row
 
 
 @memoised
@@ -44,7 +45,7 @@ def _centred(rows: Rows) -> Array:
     return centred
 
 
-def full_distances(rows: Rows, means: Array, whitener: Array) -> Array:
+def full_distances(rows: Rows, means: Array, whitener: Array, far: float = FAR) -> Array:
     """(x − μ)ᵀ Σ⁻¹ (x − μ). A band of the triangular whitener needs only some rows of x."""
     offsets = whitener @ (means - rows.centre)[..., None]
     affine, found = np.concatenate([-offsets, whitener], axis=-1), np.zeros(1)
@@ -53,7 +54,7 @@ def full_distances(rows: Rows, means: Array, whitener: Array) -> Array:
         scores = band.reshape(-1, band.shape[-1]) @ _centred(rows)[: band.shape[-1]]
         scores = scores.reshape(*band.shape[:-1], -1)
         found = found + np.einsum("...dn,...dn->...n", scores, scores)
-    return _mended(found, offsets[..., 0] ** 2 > FAR, rows, means, whitener)
+    return _mended(found, offsets[..., 0] ** 2 > far, rows, means, whitener)
 
 
 def diagonal_distances(rows: Rows, means: Array, whitener: Array, spherical: bool) -> Array:
@@ -122,8 +123,15 @@ def _pairs(rows: Rows) -> tuple[tuple[Array, ...], Array]:
     return (a, b), products
 
 
+def _pays_to_pair(rows: Rows, components: int) -> bool:
+    """The pairs of a wide table take longer to read than a few components take to work out."""
+    return rows.width <= min(MOST_PAIRED, 4 * components)
+
+
 def stacked_distances(rows: Rows, means: Array, whitener: Array) -> Array:
     """For many models at once, as one product. It loses digits if a covariance is nearly flat."""
+    if not _pays_to_pair(rows, means[..., 0].size):
+        return full_distances(rows, means, whitener, FAR_IN_A_STACK)
     (a, b), products = _pairs(rows)
     offsets = whitener @ (means - rows.centre)[..., None]
     affine = np.concatenate([-offsets, whitener], axis=-1)
@@ -133,6 +141,8 @@ def stacked_distances(rows: Rows, means: Array, whitener: Array) -> Array:
 
 
 def stacked_moments(rows: Rows, weights: Array, totals: Array) -> Moments:
+    if not _pays_to_pair(rows, totals.size):
+        return _moments(_products(rows, weights), rows, weights, totals, FAR_IN_A_STACK)
     (a, b), products = _pairs(rows)
     sums = (weights.reshape(-1, len(rows)) @ products.T).reshape(*totals.shape, -1)
     square = np.empty((*totals.shape, 1 + rows.width, 1 + rows.width))

@@ -112,7 +112,8 @@ class GaussianSpread(Emission):
         super().check_learnable(data, rows, held)
         if "covariances" in held:
             return
-        for name, (low, high) in zip(data.columns, rows.limits, strict=True):
+        for j in (rows.limits[:, 1] - rows.limits[:, 0] < 1 / LARGEST).nonzero()[0][:1]:
+            name, (low, high) = data.columns[j], rows.limits[j]
             if low == high:
                 message = N_(
                     "Column {name!r} is constant ({value} in every row), but a Gaussian needs "
@@ -120,12 +121,11 @@ class GaussianSpread(Emission):
                 )
                 message = ONE_VALUE if rows.incomplete else message
                 raise refusal(message, name=name, value=as_typed(low))
-            if high - low < 1 / LARGEST:
-                message = N_(
-                    "Column {name!r} spans only {span:.3g}, which underflows when squared. "
-                    "Use smaller units."
-                )
-                raise refusal(message, name=name, span=high - low)
+            message = N_(
+                "Column {name!r} spans only {span:.3g}, which underflows when squared. "
+                "Use smaller units."
+            )
+            raise refusal(message, name=name, span=high - low)
 
     def why_unidentified(self, rows: Rows, unknowns: int) -> str | None:
         return tr("The gaps leave a covariance unsettled.") if self._unsettled(rows) else None

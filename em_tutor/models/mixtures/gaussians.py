@@ -28,8 +28,6 @@ from em_tutor.models.kernels.moments import (
 from em_tutor.models.mixtures.gaussian_gaps import ConditionalGaussians
 from em_tutor.models.mixtures.gaussian_spread import GaussianSpread
 
-MOST_PAIRED = 64  # columns, of which each pair's products are kept for every row
-
 
 @dataclass(frozen=True, eq=False)
 class Gaussians(GaussianSpread):
@@ -74,8 +72,8 @@ class Gaussians(GaussianSpread):
         return x
 
     def for_screening(self) -> "Gaussians":
-        quicker = self.covariance_type == "full" and self.width <= MOST_PAIRED
-        return StackedGaussians(self.means, self.covariances) if quicker else self
+        full = self.covariance_type == "full"
+        return StackedGaussians(self.means, self.covariances) if full else self
 
     # For missing cells.
 
