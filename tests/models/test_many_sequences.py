@@ -72,6 +72,21 @@ def test_the_alphas_and_betas_that_are_shown_multiply_to_the_posteriors(side_by_
     assert_allclose(products, by_enumeration(model, sequences)[1], atol=1e-12)
 
 
+@pytest.mark.parametrize("lengths", [[4] * 6, [3, 1, 6, 2, 6]])
+def test_known_states_and_unused_symbols_go_with_their_positions(lengths, request):
+    random = np.random.default_rng(0)
+    model = em.HiddenMarkov(weights(random, 2), chain(random, 2, 2), word_probs=chain(random, 5, 2))
+    x, known = ([random.choice(among, n) for n in lengths] for among in ([1, 3, 4], [-1, -1, 0, 1]))
+    usual = quietly(model, em.Data(x, known=known), iterations=2)
+    request.getfixturevalue("side_by_side")
+    interleaved = quietly(model, em.Data(x, known=known), iterations=2)
+    assert_allclose(interleaved[1].responsibilities, usual[1].responsibilities, atol=1e-12)
+    assert_allclose(interleaved.model.transitions, usual.model.transitions)
+    gamma, codes = usual[0].responsibilities, np.concatenate(x)
+    counts = np.array([gamma[codes == symbol].sum(axis=0) for symbol in range(5)]).T
+    assert_allclose(interleaved[1].model.word_probs, counts / counts.sum(axis=1, keepdims=True))
+
+
 def test_a_fault_in_one_of_many_arrays_is_named():
     with pytest.raises(ValueError, match=r"x\[1\]\[2\] is"):
         em.Data([np.zeros(2), np.array([0, 1, np.inf])])

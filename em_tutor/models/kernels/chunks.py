@@ -4,6 +4,8 @@ In either, `table[step]` is states × chunks, for each step in `steps`.
 """
 
 from collections.abc import Iterator
+from dataclasses import fields
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -27,23 +29,12 @@ class Chunks:
         raise NotImplementedError
 
     def pack(self, values: Array, table: Array, padding: float) -> Array:
-        """Fill the table from K × n values."""
+        """The table of K × n values, for which `table` has room."""
         raise NotImplementedError
 
     def unpack(self, table: Array, values: Array) -> Array:
-        """Fill K × n values from the table."""
+        """The K × n values of a table, for which `values` has room."""
         raise NotImplementedError
-
-    def packed(self, values: Array, padding: float) -> Array:
-        return self.pack(values, np.empty(self.shape(len(values)), values.dtype), padding)
-
-    def _mark(self, rows: Rows) -> None:
-        starts = np.zeros((1, len(rows)), bool)
-        starts[0, rows.starts] = True
-        marks = self.packed(starts, True)
-        self.fresh = [marks[step][0].nonzero()[0] for step in self.steps]
-        self.counts = None if rows.frequencies is None else self.packed(rows.counts[None], 1)
-        self.joined = not marks[self.steps[0]].all()
 
 
 class EndToEnd(Chunks):
@@ -51,7 +42,15 @@ class EndToEnd(Chunks):
 
     def __init__(self, rows: Rows, size: int) -> None:
         self.steps, self.count = list(range(size)), -(-len(rows) // size)
-        self._mark(rows)
+        starts = np.zeros((1, len(rows)), bool)
+        starts[0, rows.starts] = True
+        marks = self.packed(starts, True)
+        self.fresh = [marks[step][0].nonzero()[0] for step in self.steps]
+        self.counts = None if rows.frequencies is None else self.packed(rows.counts[None], 1)
+        self.joined = not marks[self.steps[0]].all()
+
+    def packed(self, values: Array, padding: float) -> Array:
+        return self.pack(values, np.empty(self.shape(len(values)), values.dtype), padding)
 
     def shape(self, *k: int) -> tuple[int, ...]:
         return len(self.steps), *k, self.count
@@ -71,35 +70,67 @@ class EndToEnd(Chunks):
 class SideBySide(Chunks):
     """A chunk for each sequence, the longest first, so that those still going are the first few.
 
-    A table is states × positions: every sequence's first, then every second, and so on.
+    A table is states × positions: every sequence's first, then every second, and so on. The rows
+    are in that order already, so that nothing has to be moved.
     """
 
     def __init__(self, rows: Rows) -> None:
-        assert rows.lengths is not None
-        firsts = rows.starts[np.argsort(-rows.lengths, kind="stable")]
-        going = (len(firsts) - np.bincount(rows.lengths).cumsum()[:-1]).tolist()  # at each step
-        self.steps = [np.s_[..., start:end] for start, end in pairwise([0, *accumulate(going)])]
-        self.positions = np.concatenate([firsts[:n] + step for step, n in enumerate(going)])
-        self.places = np.empty_like(self.positions)
-        self.places[self.positions] = np.arange(len(rows))
-        self._mark(rows)
+        ends = [0, *accumulate(_going(rows))]
+        self.steps, self.size = [np.s_[..., start:end] for start, end in pairwise(ends)], len(rows)
+        self.fresh, self.joined = [rows.starts, *[rows.starts[:0]] * len(ends[2:])], False
+        self.counts = None if rows.frequencies is None else rows.frequencies[None]
 
     def shape(self, *k: int) -> tuple[int, ...]:
-        return *k, len(self.positions)
+        return *k, self.size
 
     def pack(self, values: Array, table: Array, padding: float) -> Array:
-        return values.take(self.positions, axis=-1, out=table, mode="clip")  # which needs no buffer
+        return values
 
     def unpack(self, table: Array, values: Array) -> Array:
-        return table.take(self.places, axis=-1, out=values, mode="clip")
+        return table
+
+
+class Interleaved(Rows):
+    """Every sequence's first position, then every second, and so on; the longest sequence first."""
+
+    @cached_property
+    def starts(self) -> Array:
+        assert self.lengths is not None
+        return np.arange(len(self.lengths))
 
 
 @memoised
-def chunks_of(rows: Rows, wide: int) -> Chunks:
-    """Sequences of differing lengths go side by side, if an average step is then this `wide`."""
+def _going(rows: Rows) -> list[int]:
+    """How many sequences have a position at each step."""
     assert rows.lengths is not None
-    ragged = np.ptp(rows.lengths) and len(rows) >= wide * rows.lengths.max()
-    return SideBySide(rows) if ragged else cut(rows)
+    return (len(rows.lengths) - np.bincount(rows.lengths).cumsum()[:-1]).tolist()
+
+
+@memoised
+def interleaving(rows: Rows) -> Array:
+    """The positions, in the order of `Interleaved`."""
+    assert rows.lengths is not None
+    firsts = rows.starts[np.argsort(-rows.lengths, kind="stable")]
+    return np.concatenate([firsts[:n] + step for step, n in enumerate(_going(rows))])
+
+
+@memoised
+def places_of(rows: Rows) -> Array:
+    """Where that order puts each position."""
+    return interleaving(rows).argsort(kind="stable")
+
+
+@memoised
+def interleaved(rows: Rows) -> Interleaved:
+    assert rows.lengths is not None
+    each = {f.name: getattr(rows, f.name) for f in fields(rows) if f.name != "lengths"}
+    each = {name: v.take(interleaving(rows), -1) for name, v in each.items() if v is not None}
+    return Interleaved(**each, lengths=np.sort(rows.lengths)[::-1])
+
+
+@memoised
+def chunks_of(rows: Rows) -> Chunks:
+    return SideBySide(rows) if isinstance(rows, Interleaved) else cut(rows)
 
 
 @memoised

@@ -19,7 +19,14 @@ import numpy as np
 
 from em_tutor.core.frozen import Array
 from em_tutor.data.rows import Rows
-from em_tutor.models.kernels.chunks import Chunks, chunks_of
+from em_tutor.models.kernels.chunks import (
+    Chunks,
+    Interleaved,
+    chunks_of,
+    interleaved,
+    interleaving,
+    places_of,
+)
 from em_tutor.models.kernels.logs import log_total
 from em_tutor.models.kernels.matrices import row_products
 
@@ -56,8 +63,8 @@ class LinearSpace:
         """That they are small only where it does no harm."""
 
     def ratio(self, part: Array, whole: Array) -> Array:
-        """Where `whole` may be 0, and `part` then is too."""
-        return part / whole  # no transition is 0 here
+        """Where `whole` may be 0, and `part` then is too. It may use `whole` up."""
+        return np.divide(part, whole, out=whole)  # no transition is 0 here
 
     def transition_counts(
         self, before: Array, matrix: Array, after: Array, counts: Array | None
@@ -129,37 +136,55 @@ class Passes(NamedTuple):
 def forward_backward(
     initial: Array, transitions: Array, log_density: Array, rows: Rows, keep: bool = False
 ) -> Passes:
-    """`log_density` (… × K × n) is used up: its memory comes back holding the posteriors."""
+    """`log_density` (… × K × n) is used up: its memory may come back holding the posteriors."""
+    if (ordered := in_best_order(rows, transitions)) is not rows:
+        log_density, places = log_density.take(interleaving(rows), -1), places_of(rows)
+        gamma, logs, counts, kept = forward_backward(
+            initial, transitions, log_density, ordered, keep
+        )
+        return Passes(
+            gamma.take(places, -1),
+            logs.take(places, -1),
+            counts,
+            [a.take(places, -1) for a in kept],
+        )
     log_density[..., rows.starts] += np.log(initial)[..., None]
     log_evidence = log_density.max(axis=-2)
     log_density -= log_evidence[..., None, :]
-    given = transitions, log_density, log_evidence, rows.cache, keep
+    given = transitions, log_evidence, rows.cache, keep
     if transitions.min() >= RAREST_SAFE_TRANSITION:
-        return _passes(LinearSpace(), chunks_of(rows, WIDE), *given)
+        return _passes(LinearSpace(), chunks_of(rows), log_density, *given)
     # An underflow in a transfer matrix would go unnoticed.
-    if not (chunks := chunks_of(rows, WIDE_WITH_ZEROS)).joined:
+    if not (chunks := chunks_of(rows)).joined:
         with suppress(FloatingPointError):
-            return _passes(LinearWithZeros(), chunks, *given)
-    return _passes(LogSpace(), chunks, *given)
+            return _passes(LinearWithZeros(), chunks, log_density.copy(), *given)
+    return _passes(LogSpace(), chunks, log_density, *given)
+
+
+def in_best_order(rows: Rows, transitions: Array) -> Rows:
+    """Many sequences are interleaved, and so have a chunk each."""
+    assert rows.lengths is not None
+    wide = WIDE if transitions.min() >= RAREST_SAFE_TRANSITION else WIDE_WITH_ZEROS
+    many = not isinstance(rows, Interleaved) and len(rows) >= wide * rows.lengths.max()
+    return interleaved(rows) if many else rows
 
 
 def _passes(
     maths: LinearSpace,
     chunks: Chunks,
-    transitions: Array,
     log_density: Array,
+    transitions: Array,
     log_evidence: Array,
     cache: dict[Any, Any],
     keep: bool,
 ) -> Passes:
-    """It writes to `log_density` and adds to `log_evidence` only once nothing can fail."""
+    """It uses `log_density` up, but adds to `log_evidence` only once nothing can fail."""
     *stack, k, _ = transitions.shape
     ahead = maths.from_logs(np.log(transitions))
     # Fresh memory costs more than the arithmetic, so the last call's is used again.
     work, shape = cache.pop("work", None), chunks.shape(*stack, k + 1)
     work = work if np.shape(work) == shape else np.empty(shape)
-    table, scales = work[..., :k, :], work[..., k:, :]
-    maths.from_logs(chunks.pack(log_density, table, 0))
+    table, scales = maths.from_logs(chunks.pack(log_density, work[..., :k, :], 0)), work[..., k:, :]
 
     entering = leaving = maths.rescaled(np.full(table[chunks.steps[0]].shape, maths.one))
     if chunks.joined:
@@ -183,10 +208,10 @@ def _passes(
     leaving = leaving[..., : alpha.shape[-1]]
     beta = maths.over(leaving, maths.total(maths.times(alpha, leaving)))
     for step, before, alpha, fresh in reversed(turns):
-        going = np.s_[..., : beta.shape[-1]]  # where a chunk ends, β is 1
+        going = alpha[..., : beta.shape[-1]]  # where a chunk ends, β is 1
         if keep:
-            kept[1][step][going] = beta
-        maths.times(alpha[going], beta, out=alpha[going])  # which makes it γ
+            kept[1][step][..., : beta.shape[-1]] = beta
+        maths.times(going, beta, out=going)  # which makes α into γ
         after = maths.ratio(alpha, maths.through(back, before))
         beta = maths.through(ahead, after)
         if len(fresh):  # no transition leads into the start of a sequence
@@ -195,10 +220,10 @@ def _passes(
         expected += maths.transition_counts(before, ahead, after, counts)
 
     log_evidence += chunks.unpack(maths.to_logs(scales), log_density[..., :1, :])[..., 0, :]
-    chunks.unpack(maths.plain(table), log_density)
+    responsibilities = chunks.unpack(maths.plain(table), log_density)
     cache["work"] = work
     kept = [chunks.unpack(maths.plain(each), np.empty(log_density.shape)) for each in kept]
-    return Passes(log_density, log_evidence, expected, kept)
+    return Passes(responsibilities, log_evidence, expected, kept)
 
 
 def move(maths: LinearSpace, matrix: Array, vectors: Array, fresh: Array) -> Array:

@@ -7,7 +7,7 @@ from em_tutor.core.frozen import Array
 
 TINY = np.finfo(float).tiny
 FEW_ROWS = 3
-LONG_ROWS = 1000
+LONG_ROWS = 250
 UNTHREADED = 10_000
 
 

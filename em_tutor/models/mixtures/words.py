@@ -117,9 +117,13 @@ class Symbols(Symbolic, Words):
         return np.log(self.word_probs).take(codes_of(rows), axis=-1)
 
     def statistics(self, rows: Rows, responsibilities: Array, totals: Array) -> Array:
-        codes, states = codes_of(rows), responsibilities.reshape(-1, len(rows))
-        counts = [np.bincount(codes, own, self.size) for own in states]
-        return np.reshape(counts, self.word_probs.shape)
+        order, seen, firsts = _by_symbol(rows, self.size)
+        counts = np.zeros(self.word_probs.shape)
+        for state in np.ndindex(counts.shape[:-1]):
+            counts[state][seen] = np.add.reduceat(
+                responsibilities[state].take(order, mode="clip"), firsts
+            )
+        return counts
 
     def draw(self, choices: Array, rows: Rows, random: np.random.Generator) -> Array:
         return np.take(self.symbols, self._pick(choices, random))
@@ -136,6 +140,14 @@ class Symbols(Symbolic, Words):
     @classmethod
     def read(cls, data: Data, *layout: Symbol) -> Rows:
         return symbol_rows(data, layout)
+
+
+@memoised
+def _by_symbol(rows: Rows, symbols: int) -> tuple[Array, Array, Array]:
+    """The positions sorted by their symbols; those that occur; and where each of those begins."""
+    codes, times = codes_of(rows), np.bincount(codes_of(rows))
+    order = codes.astype(np.min_scalar_type(symbols)).argsort(kind="stable")  # a radix sort
+    return order, np.flatnonzero(times), (times.cumsum() - times)[times > 0]
 
 
 @memoised
