@@ -24,7 +24,7 @@ from em_tutor.export.typesetting import Row, fitted_arithmetic, fitted_prose, he
 from em_tutor.language import N_, tr
 from em_tutor.language.numerals import sentences
 from em_tutor.language.palette import colour
-from em_tutor.player.film import drawing
+from em_tutor.player.canvas import drawing
 from em_tutor.player.films import RunFilm
 from em_tutor.plots import ink, lettering
 from em_tutor.plots.dashboard import SIZE, Board

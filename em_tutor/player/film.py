@@ -1,7 +1,6 @@
 """A film gives the frame at any position of a timeline. It keeps no position of its own."""
 
 from abc import ABC, abstractmethod
-from threading import RLock
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -10,14 +9,12 @@ from PIL.Image import Image
 
 from em_tutor.explaining.timeline import Moment
 from em_tutor.language.numerals import labelled
-from em_tutor.player.canvas import Canvas, png
+from em_tutor.player.canvas import Canvas, drawing, png
 from em_tutor.plots.dashboard import Board
 
 MOST_STOPS = 120
 LIVE_CANVASES = 6  # each takes 7 MB; an older one is drawn again when it is next needed
 
-# JupyterLab can deliver a widget's messages on a second thread while a cell is running.
-drawing = RLock()
 _stages: WeakKeyDictionary["Film", tuple[Board, Canvas]] = WeakKeyDictionary()  # oldest first
 
 

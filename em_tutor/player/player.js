@@ -25,8 +25,9 @@ class Reel {
     this.patience = PATIENCE_MS;
     this.late = false;
     if (!film.first) return;
-    this.asked.set(film.first.position, performance.now());
-    this.receive(film.first, film.first.png);
+    // A blob would have to load, and that waits behind all of the cell's other messages.
+    const image = { src: `data:image/png;base64,${film.first.picture}` };
+    this.frames.set(film.first.position, { ...film.first, image });
   }
 
   async receive({ position, html, alt, error }, png) {

@@ -1,5 +1,6 @@
 """The player as a widget: it answers the browser's requests for frames."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
@@ -35,7 +36,8 @@ class Player(anywidget.AnyWidget):
         Play stops, unless this is the `same_run` in another picture.
         """
         position = min(self.position if position is None else position, film.last)
-        first = {"position": position, **film.frame(position)._asdict()}
+        png, html, alt = film.frame(position)
+        first = {"position": position, "picture": b64encode(png).decode(), "html": html, "alt": alt}
         self.showing = (self.showing[0] + 1, film)
         with self.hold_sync():
             # The first frame travels with the film, so that it shows without a round trip.
@@ -46,7 +48,8 @@ class Player(anywidget.AnyWidget):
         """The frame at the present position, which a new view then shows without a round trip."""
         if self.film.get("first", {}).get("position") != self.position:
             self.show(self.showing[1])
-        return Frame(*(self.film["first"][part] for part in Frame._fields))
+        first = self.film["first"]
+        return Frame(b64decode(first["picture"]), first["html"], first["alt"])
 
     def on_click(self, action: Callable[[int, float, float], object]) -> None:
         """Call `action(panel, x, y)` with a click on the picture, in the panel's own units."""

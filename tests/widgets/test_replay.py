@@ -39,9 +39,9 @@ def test_any_row_of_a_long_table_can_be_picked_and_any_two_columns_shown():
     widget.picker.label = "any observation, by number"
     widget.number.value = 342
     assert "Observation 342: x = (50.2, 18.7, 198, 3775)" in words(widget)
-    before = widget.player.film["first"]["png"]
+    before = widget.player.film["first"]["picture"]
     widget.axes[1].label = "body_mass_g"
-    assert widget.player.film["first"]["png"] != before
+    assert widget.player.film["first"]["picture"] != before
 
 
 def test_position_can_be_linked():
