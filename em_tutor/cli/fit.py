@@ -8,7 +8,7 @@ from typing import Any
 from em_tutor.analysis import tables
 from em_tutor.analysis.tables import ChosenColumns
 from em_tutor.cli.parser import Parser
-from em_tutor.data.files import as_path, check_replaceable, write
+from em_tutor.data.files import PICTURED, as_path, check_replaceable, write
 from em_tutor.data.reading.tables import read_both
 from em_tutor.export.saving import save
 from em_tutor.language import refusal, tr
@@ -85,7 +85,7 @@ def _covariance_type(options: argparse.Namespace) -> dict[str, Any]:
 def _check_outputs(options: argparse.Namespace) -> None:
     """Before the work is done, not after."""
     replay, table, trace = options.replay, options.responsibilities, options.save
-    if replay and replay.suffix.lower() not in (".html", ".gif", ".pdf", ".png", ".svg"):
+    if replay and replay.suffix.lower() not in PICTURED:
         raise refusal(
             "--replay is {path}, but it must end in .html, .gif, .pdf, .png or .svg.", path=replay
         )

@@ -25,6 +25,7 @@ KINDS = {  # by how a file begins and ends
     ".gif": rb"GIF8",
     "other.pdf": rb"%PDF",
 }
+PICTURED = ".html", ".gif", ".pdf", ".png", ".svg"  # what a replay can be exported as
 ENDS = 1_000_000  # bytes, enough for the longest header, and for a PDF's closing tables
 SYSTEM_SAYS = (
     N_("No such file or directory"), N_("Permission denied"), N_("Is a directory"),

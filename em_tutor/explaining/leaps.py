@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from em_tutor.core.memoising import memoised
 from em_tutor.core.parameters import Slot
 from em_tutor.engine.cycle import Cycle, Leap, Outcome
 from em_tutor.engine.rules import Plain
@@ -24,11 +25,10 @@ OUTCOMES = {
 }
 
 
+@memoised
 def leaps_of(narrator: Narrator) -> "Leaps":
     """One for each narrator, so that the words and the picture share their passes over the data."""
-    if "leaps" not in vars(narrator):
-        vars(narrator)["leaps"] = Leaps(narrator)
-    return vars(narrator)["leaps"]
+    return Leaps(narrator)
 
 
 class Leaps:

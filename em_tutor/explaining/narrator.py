@@ -13,6 +13,7 @@ from em_tutor import families
 from em_tutor.core import checks
 from em_tutor.core.domains import PositiveDefinite, Probability
 from em_tutor.core.frozen import largest_index
+from em_tutor.core.memoising import memoised
 from em_tutor.core.parameters import Slot
 from em_tutor.engine.goals import Goal
 from em_tutor.engine.stops import rounding
@@ -39,7 +40,7 @@ class Narrator(ABC):
     def __init__(self, trace: Trace) -> None:
         self.trace, self.model = trace, trace.model
         self.rows = self.model.rows_of(trace.data)
-        self._scores: dict[int, tuple[float, float]] = {}
+        self.cache: dict[Any, Any] = {}  # of what is `memoised`
 
     # The two steps.
 
@@ -189,12 +190,11 @@ class Narrator(ABC):
         held = self.trace.held
         return slot.array in held and bool(held[slot.array][slot.index])
 
+    @memoised
     def scores(self, t: int) -> tuple[float, float]:
         """ℓ and the objective, which for an online run cost a pass over the data."""
-        if t not in self._scores:
-            snapshot = self.trace[t]
-            self._scores[t] = snapshot.log_likelihood, snapshot.objective
-        return self._scores[t]
+        snapshot = self.trace[t]
+        return snapshot.log_likelihood, snapshot.objective
 
     def change(self, t: int) -> float:
         """What the step from snapshot t adds to the objective; 0 if that is only rounding."""

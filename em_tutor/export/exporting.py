@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from em_tutor.core import checks
-from em_tutor.data.files import as_path, check_replaceable, write
+from em_tutor.data.files import PICTURED, as_path, check_replaceable, write
 from em_tutor.engine.trace import Trace
 from em_tutor.explaining.arithmetic import Selection
 from em_tutor.explaining.narrator import narrator_for
@@ -48,7 +48,7 @@ def export(
 
 
 def _check_kind(path: Path, position: int | None, view: str) -> None:
-    if (suffix := path.suffix.lower()) not in (".html", ".gif", ".pdf", ".png", ".svg", ".csv"):
+    if (suffix := path.suffix.lower()) not in (*PICTURED, ".csv"):
         message = N_(
             "{name!r} must end in .html, .gif, .pdf, .png, .svg or .csv. For the trace, use save."
         )

@@ -7,7 +7,7 @@ from em_tutor.explaining.mixture import MixtureNarrator
 from em_tutor.explaining.timeline import Moment
 from em_tutor.language import tr, tr_as
 from em_tutor.language.numerals import subscript
-from em_tutor.widgets.controls import WRAPPING, dropdown, is_at, labelled, set_visible
+from em_tutor.widgets.controls import WRAPPING, dropdown, is_at, set_visible, with_label
 from em_tutor.widgets.screen import Screen
 from em_tutor.widgets.wiring import Action, Wiring
 
@@ -28,7 +28,7 @@ class ByHandControls(ipywidgets.HBox):
         rows = listed | every if n <= MOST_LISTED else every | listed
         self.row = dropdown(tr("By hand: give"), rows)
         self.component = dropdown(tr_as("give", "to"), dict(enumerate(narrator.names)))
-        self.slider = labelled(ipywidgets.FloatSlider, tr("share"), "230px", max=1, step=0.01)
+        self.slider = with_label(ipywidgets.FloatSlider, tr("share"), "230px", max=1, step=0.01)
         tooltip = tr("Go back to the E-step's own shares")
         self.reset = wiring.button(tr("Undo"), lambda: self._give({}), quick=True, tooltip=tooltip)
         set_visible(self.reset, False)

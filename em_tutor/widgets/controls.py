@@ -14,7 +14,7 @@ def row(*controls: ipywidgets.Widget) -> ipywidgets.HBox:
     return ipywidgets.HBox(controls, layout=WRAPPING)
 
 
-def labelled(control: type, description: str, width: str = "auto", **options: Any) -> Any:
+def with_label(control: type, description: str, width: str = "auto", **options: Any) -> Any:
     """A stock control whose label is never cut short."""
     style, layout = {"description_width": "initial"}, {"width": width, "margin": "2px 12px 2px 2px"}
     # ipywidgets 7 would read a label as HTML, and any version reads $…$ as a formula.
@@ -25,7 +25,7 @@ def labelled(control: type, description: str, width: str = "auto", **options: An
 def dropdown(description: str, labels: Mapping[Any, str], width: str = "auto", **more: Any) -> Any:
     """`labels` has what is shown for each value."""
     options = [(label, value) for value, label in labels.items()]
-    return labelled(ipywidgets.Dropdown, description, width, options=options, **more)
+    return with_label(ipywidgets.Dropdown, description, width, options=options, **more)
 
 
 def is_at(slider: ipywidgets.FloatSlider, value: float) -> bool:

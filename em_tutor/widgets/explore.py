@@ -18,7 +18,7 @@ from em_tutor.language import N_, plural, tr
 from em_tutor.language.numerals import sentences
 from em_tutor.player.film import Frame
 from em_tutor.player.films import RunFilm
-from em_tutor.widgets.controls import Message, discard, dropdown, labelled, row, set_visible
+from em_tutor.widgets.controls import Message, discard, dropdown, row, set_visible, with_label
 from em_tutor.widgets.replay import Replay
 from em_tutor.widgets.table_picker import TablePicker
 
@@ -63,8 +63,8 @@ class Explorer(TablePicker):
             self.wiring.attempt(lambda: self.take_given(path))
 
     def _choice_controls(self) -> ipywidgets.Widget:
-        self.columns = labelled(ipywidgets.SelectMultiple, tr("Columns"), "290px", rows=4)
-        self.tosses = labelled(ipywidgets.Text, tr("Tosses"), "230px", continuous_update=False)
+        self.columns = with_label(ipywidgets.SelectMultiple, tr("Columns"), "290px", rows=4)
+        self.tosses = with_label(ipywidgets.Text, tr("Tosses"), "230px", continuous_update=False)
         self.tosses.placeholder = tr("a number or a column")
         self.frequencies = dropdown(tr("Frequencies"), {}, "230px")
         keep = tr(
@@ -72,15 +72,15 @@ class Explorer(TablePicker):
         )
         drop = tr("Leave them out: only the complete rows are fitted")
         self.missing, options = Message(), [(keep, False), (drop, True)]
-        self.drop = labelled(ipywidgets.RadioButtons, "", options=options, value=None)
+        self.drop = with_label(ipywidgets.RadioButtons, "", options=options, value=None)
         self.model = dropdown(tr("Model"), {model: tr(name) for model, name in MODELS.items()})
-        self.covariates = labelled(ipywidgets.SelectMultiple, tr("Covariates"), "290px", rows=4)
+        self.covariates = with_label(ipywidgets.SelectMultiple, tr("Covariates"), "290px", rows=4)
         self.covariance_type = dropdown(
             tr("Covariances"), {t: tr(n) for t, n in COVARIANCES.items()}
         )
         for name in "columns", "covariates", "model":
             self.wiring.labels[name] = getattr(self, name).description
-        self.k = labelled(ipywidgets.BoundedIntText, "K", "90px", min=1, max=20)
+        self.k = with_label(ipywidgets.BoundedIntText, "K", "90px", min=1, max=20)
         self.fit = self.wiring.button(tr("Fit"), self._fit, button_style="primary")
         self.fit.add_class("em-once")
         columns = [self.columns, self.covariates, self.tosses, self.frequencies]

@@ -24,7 +24,7 @@ from em_tutor.language import N_, tr, tr_as
 from em_tutor.language.numerals import count
 from em_tutor.player.film import Film
 from em_tutor.player.films import LandscapeFilm, RunFilm
-from em_tutor.widgets.controls import Message, dropdown, labelled, row, set_visible
+from em_tutor.widgets.controls import Message, dropdown, row, set_visible, with_label
 from em_tutor.widgets.screen import Screen
 from em_tutor.widgets.wiring import Wiring, attended, reason, when_idle
 
@@ -51,12 +51,12 @@ class Landscape(Screen):
         labels = zip((tr("Across"), tr("Up")), plane, strict=False)
         self.axes = [dropdown(label, symbols, value=slot) for label, slot in labels]
         self.boxes = [
-            labelled(ipywidgets.FloatText, tr_as("start", "from"), "135px") for _ in plane
+            with_label(ipywidgets.FloatText, tr_as("start", "from"), "135px") for _ in plane
         ]
         given = (narrator.emission.tosses_per_round or 0) if narrator.names else 0
         self.given_tosses = given  # 0 unless the rows are rounds of as many tosses each
         limits = {"min": 1, "max": max(MOST_TOSSES, given), "value": given or 1}
-        self.tosses = labelled(ipywidgets.BoundedIntText, tr("Tosses"), "120px", **limits)
+        self.tosses = with_label(ipywidgets.BoundedIntText, tr("Tosses"), "120px", **limits)
         set_visible(self.tosses, given > 0)
         self.view = dropdown(tr("Show"), {True: tr("landscape"), False: tr("the run")})
         self.wiring = wiring = Wiring(self._follow)

@@ -13,7 +13,7 @@ from em_tutor.player.quiz_film import quiz_film
 from em_tutor.practice.questions import questions
 from em_tutor.practice.quiz_session import WAYS, Feedback, QuizSession
 from em_tutor.practice.slips.smoothing import smoothed_by_hand
-from em_tutor.widgets.controls import Message, labelled, row, set_visible
+from em_tutor.widgets.controls import Message, row, set_visible, with_label
 from em_tutor.widgets.screen import Screen
 from em_tutor.widgets.wiring import Wiring
 
@@ -34,7 +34,7 @@ class Quiz(Screen):
                 "Fit with iterations=1 or more, or to a few rows."
             )
         self.prompt, self.feedback, self.wiring = Message(), Message(), Wiring()
-        self.answer = labelled(
+        self.answer = with_label(
             ipywidgets.Text, tr("Your answer"), "290px", placeholder="0.36, 4/11, 36% …",
             continuous_update=False,
         )  # fmt: skip

@@ -18,7 +18,7 @@ from em_tutor.player.films import BoundFilm, RunFilm
 from em_tutor.player.trellis_film import TrellisFilm
 from em_tutor.player.views import check_view
 from em_tutor.widgets.by_hand import ByHandControls
-from em_tutor.widgets.controls import dropdown, labelled, row, set_visible
+from em_tutor.widgets.controls import dropdown, row, set_visible, with_label
 from em_tutor.widgets.screen import Screen
 from em_tutor.widgets.trellis_controls import TrellisControls
 from em_tutor.widgets.wiring import Wiring
@@ -46,7 +46,7 @@ class Replay(Screen):
         self.picker = dropdown(tr("Arithmetic of"), _choices(narrator))
         self.picker.layout.max_width = "330px"
         n = len(narrator.rows)
-        self.number = labelled(ipywidgets.BoundedIntText, tr("Number"), "150px", min=1, max=n)
+        self.number = with_label(ipywidgets.BoundedIntText, tr("Number"), "150px", min=1, max=n)
         self.axes = [
             dropdown(label, dict(enumerate(name[:24] for name in names)), value=j)
             for (label, names), j in zip(narrator.axis_choices.items(), self.pair, strict=False)

@@ -22,7 +22,7 @@ from em_tutor.language import N_, tr
 from em_tutor.language.wording import at_controls
 from em_tutor.models.mixtures.mixture_model import MixtureModel
 from em_tutor.player.films import RunFilm
-from em_tutor.widgets.controls import Message, labelled, row, set_visible
+from em_tutor.widgets.controls import Message, row, set_visible, with_label
 from em_tutor.widgets.screen import Screen
 from em_tutor.widgets.sliders import ParameterSliders
 from em_tutor.widgets.wiring import Wiring
@@ -47,12 +47,12 @@ class Sandbox(Screen):
         self.known: MixtureModel | None = None  # the last truth to be revealed
         self.sliders = ParameterSliders(wiring, self._set)
         self.code, self.revealed = Message(), Message()
-        box, labels = partial(labelled, ipywidgets.Text, continuous_update=False), wiring.labels
+        box, labels = partial(with_label, ipywidgets.Text, continuous_update=False), wiring.labels
         self.values, self.frequencies = box(labels["x"]), box(labels["frequencies"], "300px")
         self.values.layout.flex = "1 1 300px"
-        self.tosses = labelled(ipywidgets.IntText, labels["tosses"], "125px")
+        self.tosses = with_label(ipywidgets.IntText, labels["tosses"], "125px")
         most = max(MOST_COMPONENTS, model.k)
-        self.k = labelled(ipywidgets.BoundedIntText, "K", "80px", min=1, max=most)
+        self.k = with_label(ipywidgets.BoundedIntText, "K", "80px", min=1, max=most)
         self.shuffle = wiring.button(tr("New random start"), lambda: self._guess("random"))
         self.simulate = wiring.button(tr("Simulate from a hidden truth"), self._new_truth)
         self.reveal = wiring.button(tr("Reveal the truth"), self._reveal)

@@ -11,7 +11,7 @@ import ipywidgets
 from em_tutor.core.parameters import Slot
 from em_tutor.explaining.mixture import MixtureNarrator
 from em_tutor.language import tr
-from em_tutor.widgets.controls import discard, dropdown, is_at, labelled, row, set_visible
+from em_tutor.widgets.controls import discard, dropdown, is_at, row, set_visible, with_label
 from em_tutor.widgets.wiring import Wiring
 
 AT_ONCE = 6  # more than this, and the sliders show one component at a time
@@ -25,10 +25,10 @@ class ParameterSlider(ipywidgets.HBox):
         high = step * math.floor(span[1] / step + 1e-9)
         width = f"{160 + 7 * max(len(symbol) - 3, 0)}px"
         self.decimals = max(-round(math.log10(step)), 0)
-        self.slider = labelled(
+        self.slider = with_label(
             ipywidgets.FloatSlider, symbol, width, min=low, max=high, step=step, readout=False
         )
-        self.box = labelled(ipywidgets.FloatText, symbol, "84px", step=None)
+        self.box = with_label(ipywidgets.FloatText, symbol, "84px", step=None)
         self.box.add_class("em-unlabelled")  # the label is there for screen readers
         self.slider.layout.margin = "2px 0"
         super().__init__([self.slider, self.box])

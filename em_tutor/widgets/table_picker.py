@@ -14,7 +14,7 @@ from em_tutor.explaining.overviews import preview
 from em_tutor.export.code import Source
 from em_tutor.language import N_, tr, tr_as
 from em_tutor.language.numerals import sentences
-from em_tutor.widgets.controls import Message, dropdown, labelled, row, set_visible
+from em_tutor.widgets.controls import Message, dropdown, row, set_visible, with_label
 from em_tutor.widgets.screen import Displayed
 from em_tutor.widgets.wiring import Wiring
 
@@ -43,7 +43,7 @@ class TablePicker(Displayed):
         self.preview, self.notes = ipywidgets.HTML(), Message()
         self.upload = ipywidgets.FileUpload(description=tr("Upload"))
         self.bundled = dropdown(tr("or pick"), {"": "…"} | {n: tr(BUNDLED[n]) for n in BUNDLED})
-        self.pasted = labelled(ipywidgets.Textarea, tr("or paste cells"), "340px", rows=4)
+        self.pasted = with_label(ipywidgets.Textarea, tr("or paste cells"), "340px", rows=4)
         self.clear = wiring.button(tr("Clear"), self._forget)
         marks = {",": tr("comma"), ";": tr("semicolon"), "\t": tr("tab"), "|": tr("bar")}
         automatic: dict[Any, str] = {"": tr("automatic")}

@@ -7,7 +7,7 @@ import ipywidgets
 from em_tutor.explaining.trellis import TrellisNarrator
 from em_tutor.language import tr
 from em_tutor.player.trellis_film import TrellisFilm
-from em_tutor.widgets.controls import WRAPPING, dropdown, labelled, set_visible
+from em_tutor.widgets.controls import WRAPPING, dropdown, set_visible, with_label
 
 EVERY_STATE = -1
 
@@ -18,8 +18,8 @@ class TrellisControls(ipywidgets.HBox):
         states = {EVERY_STATE: tr("every state"), **dict(enumerate(n[:24] for n in narrator.names))}
         self.state = dropdown(tr("Arithmetic of"), states)
         number, steps = ipywidgets.BoundedIntText, len(narrator.trace) - 1
-        self.snapshot = labelled(number, tr("Iterations done"), "175px", min=0, max=steps)
-        self.sequence = labelled(number, tr("Sequence"), "140px", min=1, max=sequences)
+        self.snapshot = with_label(number, tr("Iterations done"), "175px", min=0, max=steps)
+        self.sequence = with_label(number, tr("Sequence"), "140px", min=1, max=sequences)
         set_visible(self.sequence, sequences > 1)
         super().__init__([self.state, self.snapshot, self.sequence], layout=WRAPPING)
 

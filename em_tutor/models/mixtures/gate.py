@@ -72,17 +72,28 @@ class Gate(Switch):
                     "a covariate with more values."
                 )
                 return tr(reason, knowns=count(knowns, "number"), unknowns=unknowns)
-        centred = covariates - covariates[:, :1]
-        scaled = fraction_of(centred, np.abs(centred).max(axis=1, keepdims=True))
-        if self.k == 1 or np.linalg.matrix_rank(scaled) == len(scaled):
+        if self.k == 1 or _rank(covariates) == len(covariates):
             return None
         return tr(FREE_SLOPE)
 
     def remark(self, rows: Rows) -> str:
-        certain = rows.total(np.exp(self.log_weights(rows)).max(axis=0) > 0.999)
-        if self.k == 1 or certain < 0.95 * rows.size:
+        weights = np.exp(self.log_weights(rows))
+        sharp = rows.total(weights.max(axis=0) > 0.999) >= 0.95 * rows.size
+        # Quasi-complete separation: the rows that leave a component in doubt settle too few slopes.
+        doubts, covariates = weights * (1 - weights) * rows.size > 0.01, covariates_of(rows)
+        quasi = any(
+            _rank(covariates[:, own]) < _rank(covariates) for own in doubts if not own.all()
+        )
+        if self.k == 1 or not (sharp or quasi):
             return ""
         return tr(
             "The covariates all but separate the components, so the gate's boundary is meaningful "
             "but the size of its coefficients is not."
         )
+
+
+def _rank(covariates: Array) -> int:
+    """How many slopes these rows (c × n) settle, whatever their units."""
+    centred = covariates - covariates[:, :1]
+    scaled = fraction_of(centred, np.abs(centred).max(axis=1, keepdims=True, initial=0))
+    return int(np.linalg.matrix_rank(scaled)) if scaled.size else 0
