@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from em_tutor.analysis.finalist import Finalist
+from em_tutor.analysis.finalist import LOSERS_WORK, Finalist
+from em_tutor.analysis.finishing import affordable
 from em_tutor.analysis.first_round import FirstRound
-from em_tutor.analysis.rare_groups import can_be_searched, rare_group
+from em_tutor.analysis.rare_groups import can_be_searched, with_a_rare_group
 from em_tutor.analysis.restarts import Restarts, guesses, split_options
-from em_tutor.analysis.screening import LAST_ROUND, Trial, is_small, sample_of, screened
+from em_tutor.analysis.screening import LAST_ROUND, Trial, sample_of, screened
 from em_tutor.core.floats import no_float_warnings
 from em_tutor.data import Data
 from em_tutor.engine.fit import fit_or_stop
@@ -93,11 +94,11 @@ class Contest:
         return [*map(finalist, leaders)], map(finalist, [*others, Trial(start, start)])
 
     def _may_lack_a_rare_group(self, k: int) -> bool:
-        """Where K does far better than K − 1, such a group is left for K + 1 to find."""
+        """A K that is far too small leaves it to the larger, if every K's sample had some of it."""
         if k == 1 or self.sample is self.data or not can_be_searched(self.rounds[k].start):
             return False
-        smaller = min((each.bic for each in self._standing(k - 1)), default=-math.inf)
-        return not (k + 1 in self.ks and self.rounds[k].far_ahead_of(smaller))
+        too_small = any(self.rounds[k].far_behind(self.rounds[j].bic) for j in self.ks if j > k)
+        return not (too_small and self.sample.size >= self.data.size / 4)
 
     def _with_a_rare_group(self, like: Any) -> Iterator[Finalist]:
         """It builds on the best with one component fewer, whether or not that K was asked for."""
@@ -106,9 +107,9 @@ class Contest:
             with suppress(ValueError):  # the family, or the known labels, may need more components
                 self.begin(k)
                 smaller, _ = self._screened(k)
-        best = min(smaller, key=lambda each: each.bic, default=None)
-        if best and not best.failed and (start := rare_group(best.run.last.model, like, whole)):
-            yield Finalist(Trial(start, start), whole, self.data, self.for_fit)
+        if (best := min(smaller, key=lambda each: each.bic, default=None)) and not best.failed:
+            for start in with_a_rare_group(best.run.last.model, like, whole):
+                yield Finalist(Trial(start, start), whole, self.data, self.for_fit)
 
     def results(self) -> dict[int, Restarts]:
         """Once none that is left could catch up."""
@@ -117,17 +118,27 @@ class Contest:
                 while not self._standing(k) and (reserve := next(self.reserves[k], None)):
                     self.finalists.append(reserve)
             standing = [each for k in self.ks for each in self._standing(k)]
-            sound = (e for e in standing if not is_small(e.start, e.run.last.expected.totals))
-            best = min((each.bic for each in sound), default=math.inf)
+            best = min((each.bic for each in standing if not each.small), default=math.inf)
+            lowest = min((each.bic for each in standing), default=math.inf)
             firsts = [min(own, key=lambda e: e.bic) for k in self.ks if (own := self._standing(k))]
             going = (each for each in standing if not each.ended)
-            hopeful = [e for e in going if e.could_reach(best) or (e in firsts and e.is_cheap)]
+            hopeful = [
+                each
+                for each in going
+                if each.could_reach(lowest if each.small else best)  # a small one may be spurious
+                or (each in firsts and self._is_cheap(each))
+            ]
             if not hopeful:
                 break
-            min(hopeful, key=lambda each: sum(each.run.passes)).go_on()
+            min(hopeful, key=lambda each: each.passes).go_on()
         for each in standing:
             each.first, each.leads = each in firsts, each.leads or each.bic <= best
         return {k: self._restarts(k) for k in self.ks}
+
+    def _is_cheap(self, first: Finalist) -> bool:
+        """Whether it may as well go on, to show its K fairly. What failed before it counts too."""
+        spent = sum(e.passes for e in self.finalists if e is first or (e.k == first.k and e.failed))
+        return not first.passes or spent < affordable(LOSERS_WORK, first.start, first.run.rows)
 
     def _standing(self, k: int) -> list[Finalist]:
         return [each for each in self.finalists if each.k == k and not each.failed]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from em_tutor.analysis.finishing import Continuation, affordable, from_its_start
-from em_tutor.analysis.screening import Trial, gain_over_sample
+from em_tutor.analysis.screening import Trial, gain_over_sample, is_small
 from em_tutor.data import Data
 from em_tutor.engine.fit import fit_or_stop
 from em_tutor.engine.problem import Problem
@@ -36,21 +36,24 @@ class Finalist(Continuation):
         self.recorded: Trace | None = None
         self.advance(0)
 
+    @property
+    def passes(self) -> int:
+        return sum(self.run.passes)
+
+    @property
+    def small(self) -> bool:
+        return is_small(self.start, self.run.last.expected.totals)
+
     def go_on(self) -> None:
-        before, passes = self.run.last.objective, sum(self.run.passes)
+        before, passes = self.run.last.objective, self.passes
         self.advance(max(ROUND, passes / 2))
         self.gain = self.run.last.objective - before
-        self.speeds.append(self.gain / max(sum(self.run.passes) - passes, 1))
+        self.speeds.append(self.gain / max(self.passes - passes, 1))
 
     def could_reach(self, bic: float) -> bool:
         """A run that is gathering speed is leaving a plateau, and could reach anything."""
         gathering = len(self.speeds) > 1 and self.speeds[-1] > 2 * self.speeds[-2]
         return gathering or self.bic - 2 * HOPE * self.gain <= bic
-
-    @property
-    def is_cheap(self) -> bool:
-        """Whether it has cost so little that it may as well go on, to show its K fairly."""
-        return sum(self.run.passes) < max(affordable(LOSERS_WORK, self.start, self.run.rows), 1)
 
     @property
     def failed(self) -> bool:
@@ -71,7 +74,7 @@ class Finalist(Continuation):
     @property
     def is_to_be_judged(self) -> bool:
         """The verdict on a long crawl takes trial runs that are longer still."""
-        return self.ended and (self.leads or sum(self.run.passes) < CRAWL)
+        return self.ended and (self.leads or self.passes < CRAWL)
 
     def trace(self) -> Trace:
         if self.recorded is None:

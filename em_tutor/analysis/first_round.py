@@ -40,9 +40,6 @@ class FirstRound:
         elif size < self.start.k * self.start.emission.minimum_rows:
             self.overlap = 0  # the rows are too few for other starts to fare better
 
-    def far_ahead_of(self, bic: float) -> bool:
-        return self.bic < bic - FAR * self.n
-
     def far_behind(self, bic: float) -> bool:
         """And so it would stay, though each run went on gaining as much for some steps more."""
         hopes = (t.objective + HOPE * t.gain for t in self.trials if not t.failed)

@@ -43,6 +43,21 @@ def test_thirty_rows_are_found_among_thirty_thousand(centre, spread, ks):
     assert np.ravel(best.model.means[rare]) == approx(centre, abs=0.4)
 
 
+@pytest.mark.parametrize(
+    "columns, far, groups", [(1, 300, 3), (2, 50, 2), (3, 100, 3), (10, 50, 2)]
+)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_rare_group_that_is_far_enough_to_merge_two_others_adds_only_one(
+    columns, far, groups, seed
+):
+    random, centres = np.random.default_rng(seed), np.zeros((groups + 1, columns))
+    centres[:groups, 0], centres[-1, -1] = 15 * np.arange(groups), far
+    group = random.permutation(np.append(random.integers(groups, size=30_000), [groups] * 40))
+    x = centres[group] + random.normal(size=(len(group), columns))
+    sizes = em.choose_k(G, x, range(1, groups + 3)).best.model.weights * len(x)
+    assert np.sort(sizes) == approx(np.sort(np.bincount(group)), abs=0.5)
+
+
 def test_an_outlier_that_wrecks_every_larger_k_is_named():
     x = np.append(np.random.default_rng(0).normal([0, 5], 1, (50, 2)), 123456)
     assert "123456" in repr(em.choose_k(G, x, [1, 2], starts=2))

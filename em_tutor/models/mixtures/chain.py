@@ -10,7 +10,7 @@ from em_tutor.core.declarations import parameter
 from em_tutor.core.frozen import Array
 from em_tutor.data.rows import Rows
 from em_tutor.language import N_, tr
-from em_tutor.models.kernels.forward_backward import forward_backward
+from em_tutor.models.kernels.forward_backward import forward_backward, in_best_order
 from em_tutor.models.kernels.matrices import fraction_of
 from em_tutor.models.mixtures.parts import ALIKE, Counts, Emission, Switch, proportions
 
@@ -29,6 +29,9 @@ class Chain(Switch):
     transitions: Array = parameter("simplex", "A", ["component", "component"])  # from × to
 
     noun, independent = N_("state"), False
+
+    def ordered(self, rows: Rows) -> Rows:
+        return in_best_order(rows, self.transitions)
 
     def infer(self, log_density: Array, rows: Rows) -> tuple[Array, Array, Any]:
         """P(state | whole sequence), log P(position | those before), and Σξ."""

@@ -38,7 +38,7 @@ class MixtureModel(TwoParts):
     def expect(self, rows: Rows, assign: Assign | None = None) -> ExpectedCounts:
         """The E-step: share each row among the components, and total up what each receives."""
         expected = None
-        for block in self._blocks(rows):
+        for block in self._blocks(self.switch.ordered(rows)):
             emission = self.emission.given(block)
             log_density = block.given_known(emission.log_density(block))
             responsibilities, log_evidence, pairs = self.switch.infer(log_density, block)

@@ -68,6 +68,10 @@ class Switch(Part, ABC):
     def log_weights(self, rows: Rows) -> Array:
         """log P(component): … × K × n, or … × K × 1 if it is the same for every row."""
 
+    def ordered(self, rows: Rows) -> Rows:
+        """In the order in which `infer` is quickest. Sums over the rows do not depend on it."""
+        return rows
+
     def infer(self, log_density: Array, rows: Rows) -> tuple[Array, Array, Any]:
         """Bayes' rule: γ = weight × density / Σ weight × density.
 

@@ -8,18 +8,16 @@ from em_tutor.core import checks
 from em_tutor.core.frozen import Array
 from em_tutor.data import Data, dense
 from em_tutor.data.columns import are_named, folded
-from em_tutor.data.rows import Rows
 from em_tutor.data.symbols import Symbol
 from em_tutor.language import N_, refusal, tr
 from em_tutor.language.numerals import as_typed, listing
-from em_tutor.models.kernels.forward_backward import in_best_order
 from em_tutor.models.mixtures import markov_chains, starts
 from em_tutor.models.mixtures.any_emission import emission_from, emission_guess, emission_kind
 from em_tutor.models.mixtures.categorical import Symbolic, checked_symbols, recoded
 from em_tutor.models.mixtures.chain import Chain
 from em_tutor.models.mixtures.coins import Coins
 from em_tutor.models.mixtures.markov_chains import MarkovChains
-from em_tutor.models.mixtures.mixture_model import Assign, ExpectedCounts, MixtureModel
+from em_tutor.models.mixtures.mixture_model import MixtureModel
 from em_tutor.models.mixtures.starts import staggered
 from em_tutor.models.mixtures.trellis import likeliest_path, trellis_of, unscaled
 from em_tutor.models.mixtures.two_parts import arranged
@@ -125,10 +123,6 @@ class HiddenMarkov(Sequential):
                 "for. Give word_probs=, or leave symbols out."
             )
             checks.require(np.array_equal(symbols, self.symbols or ()), message, "symbols", symbols)
-
-    def expect(self, rows: Rows, assign: Assign | None = None) -> ExpectedCounts:
-        """Sums do not depend on the order of the positions, so the quickest is taken."""
-        return super().expect(in_best_order(rows, self.arrays["transitions"]), assign)
 
     def forward(self, x: Any) -> Array:
         """α[t, k] = P(x up to t, and state k at t), unscaled, for one short sequence: T × K."""
