@@ -13,6 +13,7 @@ from typing import Any
 from em_tutor.analysis.finalist import LOSERS_WORK, Finalist
 from em_tutor.analysis.finishing import affordable
 from em_tutor.analysis.first_round import FirstRound
+from em_tutor.analysis.pruning import without_one
 from em_tutor.analysis.rare_groups import can_be_searched, with_a_rare_group
 from em_tutor.analysis.restarts import Restarts, guesses, split_options
 from em_tutor.analysis.screening import LAST_ROUND, Trial, sample_of, screened
@@ -33,6 +34,7 @@ class Contest:
         self.rule = self.for_fit.get("rule") or Plain()
         self.rounds: dict[int, FirstRound] = {}
         self.finalists: list[Finalist] = []
+        self.pruned: list[Finalist] = []
         self.reserves: dict[int, Iterator[Finalist]] = {}
         # This sees all the data, so that an error names the user's own rows.
         start = next(guesses(family, data, ks[0], starts, seed, self.for_guess))
@@ -95,10 +97,11 @@ class Contest:
 
     def _may_lack_a_rare_group(self, k: int) -> bool:
         """A K that is far too small leaves it to the larger, if every K's sample had some of it."""
-        if k == 1 or self.sample is self.data or not can_be_searched(self.rounds[k].start):
+        share = self.sample.size / self.data.size
+        if k == 1 or share > 1 / 2 or not can_be_searched(self.rounds[k].start):
             return False
         too_small = any(self.rounds[k].far_behind(self.rounds[j].bic) for j in self.ks if j > k)
-        return not (too_small and self.sample.size >= self.data.size / 4)
+        return not (too_small and share >= 1 / 4)
 
     def _with_a_rare_group(self, like: Any) -> Iterator[Finalist]:
         """It builds on the best with one component fewer, whether or not that K was asked for."""
@@ -128,12 +131,29 @@ class Contest:
                 if each.could_reach(lowest if each.small else best)  # a small one may be spurious
                 or (each in firsts and self._is_cheap(each))
             ]
-            if not hopeful:
+            if hopeful:
+                min(hopeful, key=lambda each: each.passes).go_on()
+            elif not any(self._prune(each) for each in standing if each.bic in (best, lowest)):
                 break
-            min(hopeful, key=lambda each: each.passes).go_on()
         for each in standing:
             each.first, each.leads = each in firsts, each.leads or each.bic <= best
         return {k: self._restarts(k) for k in self.ks}
+
+    def _prune(self, leader: Finalist) -> bool:
+        """Whether K − 1 gains a better finalist: this, without the component that it needs least.
+
+        Or a K could win with a needless component, only because no start at K − 1 was as lucky.
+        """
+        if leader in self.pruned or (k := leader.k - 1) not in self.ks or k == 1:
+            return False
+        self.pruned.append(leader)
+        whole = self._problem(like := self.rounds[k].start, self.data)
+        if not (start := without_one(leader.run.last.model, like, whole)):
+            return False
+        found = Finalist(Trial(start, start, gain=0), whole, self.data, self.for_fit)
+        if better := found.bic < min((each.bic for each in self._standing(k)), default=math.inf):
+            self.finalists.append(found)
+        return better
 
     def _is_cheap(self, first: Finalist) -> bool:
         """Whether it may as well go on, to show its K fairly. What failed before it counts too."""

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
@@ -80,8 +79,7 @@ def _by_a_split(
         return None
     some = _standing_for(problem.rows, np.flatnonzero(gamma[rare].sum(axis=0) > 0.01))
     likeliest = smaller.infer(some)[0].argmax(axis=0)
-    tries = product(np.flatnonzero(~rare), range(3))  # k-means may cut a wrong way
-    halves = [half for k, seed in tries for half in _clusters(some, likeliest == k, 2, seed)[1:]]
+    halves = [half for k in np.flatnonzero(~rare) for half in _halves(some, likeliest == k)]
     if (
         not halves
         or (models := _taking(halves, smaller, like, replace(problem, rows=some))) is None
@@ -99,12 +97,21 @@ def _standing_for(rows: Rows, first: Array) -> Rows:
     return replace(rows[np.append(first, others)], frequencies=np.append(own, counts))
 
 
-def _clusters(rows: Rows, among: Array, k: int, seed: int = 0) -> list[Array]:
+def _halves(rows: Rows, among: Array) -> list[Array]:
+    """By all the columns, where noise can win; and by the one with the least kurtosis."""
+    own = Rows(rows.points[:, among], frequencies=rows.counts[among])
+    squares = own.where_seen(own.x - own.centre[:, None]) ** 2
+    kurtosis = np.nan_to_num(own.total(squares**2) / own.total(squares) ** 2, nan=np.inf)
+    alone = Rows(rows.points[[kurtosis.argmin()]], frequencies=rows.frequencies)
+    return _clusters(rows, among, 2)[1:] + _clusters(alone, among, 2)[1:]
+
+
+def _clusters(rows: Rows, among: Array, k: int) -> list[Array]:
     """The members of each, by k-means among some rows; unless they are too few."""
     nearest = np.full(len(rows), -1)
     with suppress(*REFUSALS):
         points, counts = rows.points[:, among], rows.counts[among]
-        nearest[among] = starts.groups(points, counts, k, seed, "k-means++")[1]
+        nearest[among] = starts.groups(points, counts, k, 0, "k-means++")[1]
     return [nearest == j for j in range(nearest.max() + 1)]
 
 

@@ -57,10 +57,10 @@ class Trial:
         self.small = is_small(self.model, totals)
 
     def for_more_rows(self, problem: Problem) -> "Trial":
-        """A sample can take a chance to 0 that other rows need."""
+        """A sample can take a chance to 0 that other rows need, and misjudge a small group."""
         model = self.model.with_arrays(off_the_boundary(self.model))
         model = model.keeping(self.start, problem.held)
-        return Trial(self.start, model, gain=self.gain, size=self.size)
+        return Trial(self.start, model, gain=np.inf if self.small else self.gain, size=self.size)
 
 
 def gain_over_sample(parameters: int, times: float) -> float:

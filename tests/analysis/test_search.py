@@ -44,7 +44,7 @@ def test_thirty_rows_are_found_among_thirty_thousand(centre, spread, ks):
 
 
 @pytest.mark.parametrize(
-    "columns, far, groups", [(1, 300, 3), (2, 50, 2), (3, 100, 3), (10, 50, 2)]
+    "columns, far, groups", [(1, 300, 3), (2, 50, 2), (3, 100, 3), (10, 50, 2), (8, 200, 3)]
 )
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_rare_group_that_is_far_enough_to_merge_two_others_adds_only_one(
@@ -55,6 +55,16 @@ def test_a_rare_group_that_is_far_enough_to_merge_two_others_adds_only_one(
     group = random.permutation(np.append(random.integers(groups, size=30_000), [groups] * 40))
     x = centres[group] + random.normal(size=(len(group), columns))
     sizes = em.choose_k(G, x, range(1, groups + 3)).best.model.weights * len(x)
+    assert np.sort(sizes) == approx(np.sort(np.bincount(group)), abs=0.5)
+
+
+@pytest.mark.parametrize("seed", [1, 5])
+def test_a_k_does_not_win_with_a_needless_component_for_want_of_a_lucky_start_below_it(seed):
+    random, centres = np.random.default_rng(seed), np.zeros((4, 8))
+    centres[:3, 0], centres[3, 7] = [0, 15, 30], 60
+    group = np.append(random.integers(3, size=1150), [3] * 40)
+    x = random.permutation(centres[group] + random.normal(size=(len(group), 8)))
+    sizes = em.choose_k(G, x, range(1, 6)).best.model.weights * len(x)
     assert np.sort(sizes) == approx(np.sort(np.bincount(group)), abs=0.5)
 
 
