@@ -17,6 +17,7 @@ from em_tutor.engine.accelerated import Accelerated
 from em_tutor.engine.problem import Problem
 from em_tutor.engine.rules import Plain
 from em_tutor.engine.verdicts.trials import off_the_boundary
+from em_tutor.models.kernels.matrices import fraction_of
 from em_tutor.models.mixtures.chain import Chain
 from em_tutor.models.mixtures.mixture_model import MixtureModel
 from em_tutor.models.mixtures.weights import mixes_table_rows
@@ -26,6 +27,7 @@ ROUNDS = (0, 10), (6, 5), (12, 2)  # the further steps in each, and how many run
 LAST_ROUND = 12, 1  # on a larger sample
 SAMPLED = 600  # rows, at least
 ROWS_FOR_A_COLUMN = 4  # of each component
+MOST_OUTLIERS, OUTLYING = 3, 6  # rows that a sample leaves out, and their least distance in σ
 PIECE = 250  # positions of a long sequence that are sampled together
 STACKED = 20  # starts that step as one model
 MOST_CELLS = 30_000  # states × positions of chains in a stack, which is not cut into blocks
@@ -87,7 +89,16 @@ def sample_of(data: Data, model: MixtureModel, k: int, times: int = 1) -> Data:
     elif data.frequencies is not None:
         drawn = random.multinomial(wanted, data.frequencies / data.size)
         return Data(data.take(np.flatnonzero(drawn)), frequencies=drawn[drawn > 0])
-    return data.take(np.sort(random.choice(units, wanted * units // len(data), replace=False)))
+    sample = data.take(np.sort(random.choice(units, wanted * units // len(data), replace=False)))
+    measured = data.lengths is None and model.emission.discrete is False
+    return _without_outliers(sample, model.rows_of(sample)) if measured else sample
+
+
+def _without_outliers(sample: Data, rows: Rows) -> Data:
+    """In a sample they weigh so much that every start may collapse onto one."""
+    scores = fraction_of(rows.where_seen(abs(rows.x - rows.centre[:, None])), rows.spread[:, None])
+    furthest = (scores := scores.max(axis=0)).argsort()[-MOST_OUTLIERS:]
+    return sample.take(np.delete(np.arange(len(rows)), furthest[scores[furthest] > OUTLYING]))
 
 
 def tried(starts: list[MixtureModel], problem: Problem, rule: Plain) -> list[Trial]:

@@ -68,6 +68,15 @@ def test_a_k_does_not_win_with_a_needless_component_for_want_of_a_lucky_start_be
     assert np.sort(sizes) == approx(np.sort(np.bincount(group)), abs=0.5)
 
 
+@pytest.mark.parametrize("row", range(6))
+def test_the_groups_are_found_whether_or_not_an_outlier_falls_in_the_sample(row):
+    random = np.random.default_rng(0)
+    x = 9.0 * random.integers(3, size=3000) + random.normal(size=3000)
+    x[row] = 200
+    known = em.fit(G([1 / 3] * 3, [0, 9, 18], [1, 1, 30]), x)
+    assert em.choose_k(G, x, [1, 2, 3]).best.bic <= known.bic + 0.01
+
+
 def test_an_outlier_that_wrecks_every_larger_k_is_named():
     x = np.append(np.random.default_rng(0).normal([0, 5], 1, (50, 2)), 123456)
     assert "123456" in repr(em.choose_k(G, x, [1, 2], starts=2))
