@@ -123,7 +123,7 @@ def main():
         k = min(bics, key=bics.get)
         print(
             f"| {name} | {mine:.2f} s | {theirs:.2f} s | {theirs / mine:.1f} | {goal} "
-            f"| {best.model.k} / {k} | {best.bic - bics[k]:.2f} |",
+            f"| {best.model.k} / {k} | {best.bic - bics[k]:z.2f} |",
             flush=True,
         )
     _, seconds = timed(lambda: em.restarts(em.GaussianMixture, groups(5000, 2, 1), 3), 1)

@@ -95,6 +95,4 @@ class Finalist(Continuation):
             return replace(trace, verdict=replace(trace.verdict, text=tr(CUT_SHORT)))
         work = WINNERS_WORK if self.leads else LOSERS_WORK * self.first
         steps = affordable(work, self.start, problem.rows)
-        if self.passes >= max(CRAWL, steps / 2):  # a crawl takes plain EM twice as many, or more
-            steps = 0
-        return from_its_start(self.start, last, self.data, steps, self.options)
+        return from_its_start(self.start, self.run, self.data, steps, self.options)

@@ -19,6 +19,7 @@ from em_tutor.engine.trace import Trace
 from em_tutor.language import tr
 
 OVERHEAD = 4000  # a step costs about as much as this many more densities, however few its rows
+SETTLING = 7  # plain EM takes 5 to 15 times 1 / (1 − its rate) iterations to settle
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,13 @@ class Continuation:
 
 
 def from_its_start(
-    start: Model, reached: Any, data: Data, iterations: int, options: dict[str, Any]
+    start: Model, run: Run, data: Data, iterations: int, options: dict[str, Any]
 ) -> Trace:
-    """The run from `start`, if that settles in so many iterations and no lower than the step
-    `reached`. Otherwise the last of it: the run from there."""
-    if iterations >= 10:
-        leaps = getattr(options.get("rule"), "leaps", False)  # which have their own way to settle
+    """The run from `start`, if that settles in so many iterations and no lower than `run` has
+    reached. Otherwise the last of it: the run from there."""
+    leaps = getattr(options.get("rule"), "leaps", False)  # which have their own way to settle
+    reached, foreseen = run.last, 0 if leaps else SETTLING * getattr(run, "slowness", 1)
+    if iterations >= max(10, foreseen):
         stop = None if leaps else Deadline(min(iterations, CAP - 2))
         with suppress(TimeoutError):
             trace = fit_or_stop(start, data, **options, stop=stop)

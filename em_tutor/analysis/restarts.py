@@ -240,7 +240,7 @@ class Crawl(Continuation):
     def finished(self) -> Trace:
         """The best is run again from its start if that is not too slow, to be worth replaying."""
         self.advance(math.inf)
-        return from_its_start(self.start, self.run.last, self.data, 5 * self.passes, self.options)
+        return from_its_start(self.start, self.run, self.data, 5 * self.passes, self.options)
 
 
 def guesses(
