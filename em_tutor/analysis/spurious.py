@@ -29,7 +29,7 @@ def remark(trace: Trace) -> str:
     return tr("{component} rests on only {rows}", component=name, rows=rows)
 
 
-def _small_component(trace: Trace) -> tuple[int, int] | None:
+def _small_component(trace: Trace) -> tuple[int, float] | None:
     """The smallest and its number of rows, if those are too few to be trusted."""
     model = trace.model
     if not isinstance(model, MixtureModel) or isinstance(model, VariationalCoins):
@@ -38,7 +38,8 @@ def _small_component(trace: Trace) -> tuple[int, int] | None:
         return None
     totals = trace.last_totals
     k = int(totals.argmin())
-    return (k, round(totals[k])) if totals[k] < model.emission.minimum_rows else None
+    rows = round(totals[k]) or float(f"{totals[k]:.1g}")
+    return (k, rows) if totals[k] < model.emission.minimum_rows else None
 
 
 def suspect(trace: Trace) -> bool:

@@ -3,6 +3,7 @@ import pytest
 from pytest import approx
 
 import em_tutor as em
+from em_tutor.analysis.spurious import remark
 from tests.examples import FIVE, GROUPS, THREES, penguins, saxony
 
 
@@ -57,6 +58,11 @@ def test_if_every_run_collapses_there_is_no_best():
 def test_a_component_on_a_handful_of_rows_is_pointed_out():
     x = np.append(np.random.default_rng(0).normal(size=200), [9, 9.1, 9.3])
     assert "rests on only 3 rows" in repr(em.restarts(em.GaussianMixture, x, starts=4))
+
+
+def test_a_component_on_less_than_a_row_is_not_said_to_have_none():
+    trace = em.fit(em.CoinMixture([0.998, 0.002], [0.6, 0.6]), [0, 1, 1, 0, 1] * 4)
+    assert remark(trace) == "coin 2 rests on only 0.04 rows"  # 0.002 of 20
 
 
 def test_the_seed_decides_everything_and_options_pass_on():
