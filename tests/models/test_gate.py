@@ -63,10 +63,11 @@ def test_a_missing_covariate_is_named():
 
 
 @pytest.mark.parametrize("at_zero, remarked", [(0, True), (5, False)])
-def test_a_coefficient_that_runs_off_for_only_some_rows_is_pointed_out(at_zero, remarked):
+@pytest.mark.parametrize("rule", [None, em.Hard()])
+def test_a_coefficient_that_runs_off_for_only_some_rows_is_pointed_out(at_zero, remarked, rule):
     """Where the covariate is 0 the first coin is never used, or seldom; where it is 1, by half."""
     heads = np.repeat([18, 2, 18, 2], [at_zero, 60 - at_zero, 30, 30])
     data = em.Data(heads, tosses=20, covariates=np.repeat([0, 1], 60))
-    trace = em.fit(em.Gated([[0, 0]], probs=[0.7, 0.3]), data)
+    trace = em.fit(em.Gated([[0, 0]], probs=[0.7, 0.3]), data, rule=rule)
     assert trace.verdict.kind == "converged"
     assert ("all but separate" in trace.verdict.message) == remarked

@@ -12,6 +12,7 @@ from em_tutor.engine.verdicts.fixed_points import classify
 from em_tutor.engine.verdicts.verdict import Verdict, height_of
 from em_tutor.language import N_, tr
 from em_tutor.language.numerals import count, decimal, score, sentences
+from em_tutor.models.mixtures.mixture_model import MixtureModel
 
 
 def judge(run: Run, data: Data, stop: Stop | None) -> Verdict:
@@ -39,7 +40,9 @@ def _verdict(run: Run, data: Data, stop: Stop | None) -> Verdict:
             "No row changes sides any more, at ℓ = {value}. Hard labels ignore all doubt, so "
             "plain EM from here may climb further."
         )
-        return Verdict("converged", tr(message, value=score(run.log_likelihoods[-1], 4)))
+        model, said = run.last.model, tr(message, value=score(run.log_likelihoods[-1], 4))
+        remark = model.switch.remark(run.rows) if isinstance(model, MixtureModel) else ""
+        return Verdict("converged", sentences(said, remark))
     rest = run.fixed_point()
     verdict = failures.faded(rest) or classify(rest, len(run.models) - 1)
     if run.rule.leaps and verdict.kind == "converged":
