@@ -16,7 +16,8 @@ from em_tutor.analysis.first_round import FirstRound
 from em_tutor.analysis.pruning import without_one
 from em_tutor.analysis.rare_groups import can_be_searched, with_a_rare_group
 from em_tutor.analysis.restarts import Restarts, guesses, split_options
-from em_tutor.analysis.screening import LAST_ROUND, Trial, sample_of, screened
+from em_tutor.analysis.samples import sample_of
+from em_tutor.analysis.screening import LAST_ROUND, Trial, screened
 from em_tutor.core.floats import no_float_warnings
 from em_tutor.data import Data
 from em_tutor.engine.fit import fit_or_stop
@@ -106,8 +107,11 @@ class Contest:
     def _with_a_rare_group(self, like: Any) -> Iterator[Finalist]:
         """It builds on the best with one component fewer, whether or not that K was asked for."""
         whole, smaller = self._problem(like, self.data), self._standing(k := like.k - 1)
-        if k not in self.ks:
-            with suppress(ValueError):  # the family, or the known labels, may need more components
+        if self.data.known is not None and k == self.data.known.max():
+            start = self.first.model  # the labels allow no fewer, and this saw all the rows
+            yield Finalist(Trial(start, start), whole, self.data, self.for_fit)
+        elif k not in self.ks:
+            with suppress(ValueError):  # the family may need more components
                 self.begin(k)
                 smaller, _ = self._screened(k)
         if (best := min(smaller, key=lambda each: each.bic, default=None)) and not best.failed:

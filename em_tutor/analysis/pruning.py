@@ -13,10 +13,12 @@ from em_tutor.models.mixtures.mixture_model import MixtureModel
 @no_float_warnings
 def without_one(model: MixtureModel, like: MixtureModel, problem: Problem) -> MixtureModel | None:
     """The others share the rows of the component that ℓ would miss least, if they can."""
-    if not model.switch.independent or (rows := problem.rows).known is not None:
+    if not model.switch.independent:
         return None
-    gamma = model.responsibilities_of(rows)
+    gamma = model.responsibilities_of(rows := problem.rows)
     losses = -rows.total(np.log1p(-gamma)) + rows.size * np.log1p(-rows.total(gamma) / rows.size)
+    if rows.known is not None:  # the labels keep their components, and their numbers
+        losses[: rows.known.max() + 1] = np.inf
     if np.isfinite(losses).any():
         others = np.delete(gamma, np.nanargmin(losses), axis=0)
         with suppress(*REFUSALS):

@@ -4,20 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress, islice
-from typing import Any
 
 import numpy as np
 
 from em_tutor.core.floats import no_float_warnings
 from em_tutor.core.frozen import Array
 from em_tutor.core.protocol import REFUSALS
-from em_tutor.data import Data
 from em_tutor.data.rows import Rows
 from em_tutor.engine.accelerated import Accelerated
 from em_tutor.engine.problem import Problem
 from em_tutor.engine.rules import Plain
 from em_tutor.engine.verdicts.trials import off_the_boundary
-from em_tutor.models.kernels.matrices import fraction_of
 from em_tutor.models.mixtures.chain import Chain
 from em_tutor.models.mixtures.mixture_model import MixtureModel
 from em_tutor.models.mixtures.weights import mixes_table_rows
@@ -25,10 +22,6 @@ from em_tutor.models.mixtures.weights import mixes_table_rows
 FIRST_STEPS = 4
 ROUNDS = (0, 10), (6, 5), (12, 2)  # the further steps in each, and how many runs then go on
 LAST_ROUND = 12, 1  # on a larger sample
-SAMPLED = 600  # rows, at least
-ROWS_FOR_A_COLUMN = 4  # of each component
-MOST_OUTLIERS, OUTLYING = 3, 6  # rows that a sample leaves out, and their least distance in σ
-PIECE = 250  # positions of a long sequence that are sampled together
 STACKED = 20  # starts that step as one model
 MOST_CELLS = 30_000  # states × positions of chains in a stack, which is not cut into blocks
 STILL = 1e-6  # a gain for each row, at which a run's rank is plain
@@ -72,33 +65,6 @@ def gain_over_sample(parameters: int, times: float) -> float:
 
 def is_small(model: MixtureModel, totals: Array) -> bool:
     return bool(model.k > 1 and totals.min() < model.emission.minimum_rows)
-
-
-def sample_of(data: Data, model: MixtureModel, k: int, times: int = 1) -> Data:
-    """Enough rows to rank starts with k components, so many times over; or all, if they are few."""
-    rows = model.arrange(data)
-    wanted = times * max(SAMPLED, ROWS_FOR_A_COLUMN * k * rows.width)
-    wanted *= 1 if model.switch.independent else 5  # positions of a chain say less than rows
-    if rows.sparse or len(rows) <= 1.5 * wanted:  # a sample of documents would lack most words
-        return data
-    random, units = np.random.default_rng(0), len(data)
-    if data.lengths is not None:
-        cuts: Any = np.arange(PIECE, len(data), PIECE) if data.lengths.max() > 2 * PIECE else []
-        lengths = np.diff(np.union1d(data.lengths.cumsum(), cuts).astype(int), prepend=0)
-        data, units = data.altered(lengths=lengths), len(lengths)
-    elif data.frequencies is not None:
-        drawn = random.multinomial(wanted, data.frequencies / data.size)
-        return Data(data.take(np.flatnonzero(drawn)), frequencies=drawn[drawn > 0])
-    sample = data.take(np.sort(random.choice(units, wanted * units // len(data), replace=False)))
-    measured = data.lengths is None and model.emission.discrete is False
-    return _without_outliers(sample, model.rows_of(sample)) if measured else sample
-
-
-def _without_outliers(sample: Data, rows: Rows) -> Data:
-    """In a sample they weigh so much that every start may collapse onto one."""
-    scores = fraction_of(rows.where_seen(abs(rows.x - rows.centre[:, None])), rows.spread[:, None])
-    furthest = (scores := scores.max(axis=0)).argsort()[-MOST_OUTLIERS:]
-    return sample.take(np.delete(np.arange(len(rows)), furthest[scores[furthest] > OUTLYING]))
 
 
 def tried(starts: list[MixtureModel], problem: Problem, rule: Plain) -> list[Trial]:

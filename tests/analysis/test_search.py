@@ -77,6 +77,34 @@ def test_the_groups_are_found_whether_or_not_an_outlier_falls_in_the_sample(row)
     assert em.choose_k(G, x, [1, 2, 3]).best.bic <= known.bic + 0.01
 
 
+def labelled(group, each):
+    known = np.full(len(group), -1)
+    for label in np.unique(group):
+        known[np.flatnonzero(group == label)[-each:]] = label
+    return known
+
+
+@pytest.mark.parametrize("each, rare, counted", [(1, 0, 0), (3, 0, 1), (10, 15, 0), (1, 15, 0)])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_few_known_labels_in_a_large_table_put_the_components_in_order(each, rare, counted, seed):
+    random, k = np.random.default_rng(seed), 3 + bool(rare)
+    group = np.append([3] * rare, random.integers(3, size=10_000)[rare:]).astype(int)
+    order, centres = random.permutation(k), np.array([[0, 0], [6, 6], [12, 0], [30, 30]])
+    x = centres[group] + random.normal(size=(len(group), 2))
+    frequencies = random.integers(1, 3, len(x)) if counted else None
+    data = em.Data(x, frequencies=frequencies, known=labelled(order[group], each))
+    assert em.choose_k(G, data, [k, k + 1]).best.model.means[order] == approx(centres[:k], abs=1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_known_states_in_a_long_sequence_put_the_states_in_order(seed):
+    random = np.random.default_rng(seed)
+    state = random.integers(3, size=2000).repeat(10)
+    data = em.Data(8 * state + random.normal(size=len(state)), known=labelled(state, 3))
+    best = em.choose_k(em.HiddenMarkov, data, [3], starts=4).best
+    assert best.model.means == approx([0, 8, 16], abs=0.1)
+
+
 def test_an_outlier_that_wrecks_every_larger_k_is_named():
     x = np.append(np.random.default_rng(0).normal([0, 5], 1, (50, 2)), 123456)
     assert "123456" in repr(em.choose_k(G, x, [1, 2], starts=2))
