@@ -8,11 +8,12 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import combinations
 from typing import Any
 
 from em_tutor.analysis.finalist import LOSERS_WORK, Finalist
 from em_tutor.analysis.finishing import affordable
-from em_tutor.analysis.first_round import FirstRound
+from em_tutor.analysis.first_round import FAR, FirstRound
 from em_tutor.analysis.pruning import without_one
 from em_tutor.analysis.rare_groups import can_be_searched, with_a_rare_group
 from em_tutor.analysis.restarts import Restarts, guesses, split_options
@@ -137,11 +138,21 @@ class Contest:
             ]
             if hopeful:
                 min(hopeful, key=lambda each: each.passes).go_on()
+            elif reserve := self._for_one_astray(firsts):
+                self.finalists.append(reserve)
             elif not any(self._prune(each) for each in standing if each.bic in (best, lowest)):
                 break
         for each in standing:
             each.first, each.leads = each in firsts, each.leads or each.bic <= best
         return {k: self._restarts(k) for k in self.ks}
+
+    def _for_one_astray(self, firsts: list[Finalist]) -> Finalist | None:
+        """A reserve for a K whose ℓ is far below a smaller K's, as when its best runs collapse."""
+        for smaller, first in combinations(firsts, 2):
+            gap = smaller.run.last.log_likelihood - first.run.last.log_likelihood
+            if 2 * gap > FAR * self.data.size and (reserve := next(self.reserves[first.k], None)):
+                return reserve
+        return None
 
     def _prune(self, leader: Finalist) -> bool:
         """Whether K − 1 gains a better finalist: this, without the component that it needs least.

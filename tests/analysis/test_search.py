@@ -77,6 +77,16 @@ def test_the_groups_are_found_whether_or_not_an_outlier_falls_in_the_sample(row)
     assert em.choose_k(G, x, [1, 2, 3]).best.bic <= known.bic + 0.01
 
 
+@pytest.mark.parametrize("row", [27, 53])
+def test_a_larger_k_whose_best_runs_collapse_on_an_outlier_is_not_left_far_below(row):
+    random = np.random.default_rng(0)
+    x = np.array([[0, 0], [6, 6], [12, 0]])[random.integers(3, size=10_000)]
+    x = x + random.normal(size=x.shape)
+    x[row] = 999
+    heights = [fit[-1].log_likelihood for fit in em.choose_k(G, x, range(1, 6)).fits.values()]
+    assert np.diff(heights).min() > -len(x) / 4
+
+
 def labelled(group, each):
     known = np.full(len(group), -1)
     for label in np.unique(group):
