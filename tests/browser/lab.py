@@ -126,10 +126,10 @@ def jupyterlab(browser, home: Path):
         )
     try:
         deadline = time.monotonic() + 60
-        while "is running at" not in (home / "log").read_text():
+        while not (written := "".join(map(Path.read_text, home.glob("runtime/jpserver-*.json")))):
             assert server.poll() is None and time.monotonic() < deadline, (home / "log").read_text()
             time.sleep(0.1)
-        facts = json.loads(next((home / "runtime").glob("jpserver-*.json")).read_text())
+        facts = json.loads(written)
         lab = Lab(browser, home, facts["port"], facts["token"])
         lab.facts = facts
         yield lab
