@@ -57,18 +57,17 @@ def _on_the_worst(
     members = [np.arange(len(some)) < size for size in (10, 30)]
     for size in 60, WORST:
         members += _clusters(some, np.arange(len(some)) < size, 4)
-    if (models := _taking(members, smaller, like, replace(problem, rows=some))) is None:
+    old_gamma, old_logs = smaller.infer(some)
+    if (models := _taking(members, old_gamma, like, replace(problem, rows=some))) is None:
         return None
     # What those rows gain, less the share of all the others' probability that pays for it.
     gamma, logs = models.infer(some)
-    gains = (logs - smaller.infer(some)[1])[:, :WORST] @ some.counts[:WORST]
+    gains = (logs - old_logs)[:, :WORST] @ some.counts[:WORST]
     gains = np.nan_to_num(gains - some.total(gamma[:, -1]), nan=-np.inf)
     price = (like.free_parameters() - smaller.free_parameters()) * np.log(some.size) / 2
-    return (
-        like.with_arrays(models.pick(int(gains.argmax())).arrays)
-        if gains.max() > price / 2
-        else None
-    )
+    if gains.max() > price / 2:
+        return like.with_arrays(models.pick(int(gains.argmax())).arrays)
+    return None
 
 
 def _by_a_split(
@@ -78,12 +77,10 @@ def _by_a_split(
     if not (rare := problem.rows.total(gamma) < min(WORST, RARE * problem.rows.size)).any():
         return None
     some = _standing_for(problem.rows, np.flatnonzero(gamma[rare].sum(axis=0) > 0.01))
-    likeliest = smaller.infer(some)[0].argmax(axis=0)
+    old_gamma = smaller.infer(some)[0]
+    likeliest = old_gamma.argmax(axis=0)
     halves = [half for k in np.flatnonzero(~rare) for half in _halves(some, likeliest == k)]
-    if (
-        not halves
-        or (models := _taking(halves, smaller, like, replace(problem, rows=some))) is None
-    ):
+    if (models := _taking(halves, old_gamma, like, replace(problem, rows=some))) is None:
         return None
     heights = np.nan_to_num(some.total(models.infer(some)[1]), nan=-np.inf)
     return like.with_arrays(models.pick(int(heights.argmax())).arrays)
@@ -116,11 +113,13 @@ def _clusters(rows: Rows, among: Array, k: int) -> list[Array]:
 
 
 def _taking(
-    members: list[Array], smaller: MixtureModel, like: MixtureModel, problem: Problem
+    members: list[Array], old_gamma: Array, like: MixtureModel, problem: Problem
 ) -> MixtureModel | None:
     """A stack of the sound fits that a few steps reach, once a new component has such members."""
+    if not members:
+        return None
     rows, new = problem.rows, np.array(members)[:, None]
-    shares = np.concatenate([smaller.infer(rows)[0] * ~new, new], axis=1)
+    shares = np.concatenate([old_gamma * ~new, new], axis=1)
     models = like.stack([like] * len(new)).refit(rows, shares, problem.held)
     models = models.with_parts(models.switch, models.emission.for_screening())
     for _ in range(STEPS):

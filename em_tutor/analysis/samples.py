@@ -50,8 +50,8 @@ def _with_labels(data: Data, chosen: Array) -> Array:
     """These rows or sequences, and enough with each known label to put the components in order."""
     if data.known is None:
         return chosen
-    units = np.arange(len(data))
-    units = units if data.lengths is None else data.lengths.cumsum().searchsorted(units, "right")
+    lengths = np.ones(len(data), int) if data.lengths is None else data.lengths
+    units = np.arange(len(lengths)).repeat(lengths)
     known = np.where(data.rows.counts > 0, data.known, -1)
     for label in range(known.max() + 1):
         if np.isin(own := units[known == label], chosen).sum() < LABELLED:

@@ -149,8 +149,8 @@ def _advance_in_turn(trials: list[Trial], problem: Problem, rule: Plain, steps: 
                 model = problem.maximise(model, rule.for_m_step(model, step.expected, problem.rows))
                 if model.degenerate(step.expected, problem.rows, problem.held):
                     break
-                if t == steps or not (step.objective - before) > STILL * problem.rows.size:
-                    gain, totals = step.objective - before, step.expected.totals
+                gain, totals = step.objective - before, step.expected.totals
+                if t == steps or not gain > STILL * problem.rows.size:
                     trial.record(model.arrays, step.objective, gain, totals, problem.rows)
                     break
                 before = step.objective

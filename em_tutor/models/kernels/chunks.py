@@ -117,7 +117,9 @@ def interleaving(rows: Rows) -> Array:
 @memoised
 def places_of(rows: Rows) -> Array:
     """Where that order puts each position."""
-    return interleaving(rows).argsort(kind="stable")
+    places = np.empty(len(rows), int)
+    places[interleaving(rows)] = np.arange(len(rows))
+    return places
 
 
 @memoised

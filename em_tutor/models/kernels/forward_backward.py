@@ -151,11 +151,11 @@ def forward_backward(
     log_density[..., rows.starts] += np.log(initial)[..., None]
     log_evidence = log_density.max(axis=-2)
     log_density -= log_evidence[..., None, :]
-    given = transitions, log_evidence, rows.cache, keep
+    chunks, given = chunks_of(rows), (transitions, log_evidence, rows.cache, keep)
     if transitions.min() >= RAREST_SAFE_TRANSITION:
-        return _passes(LinearSpace(), chunks_of(rows), log_density, *given)
+        return _passes(LinearSpace(), chunks, log_density, *given)
     # An underflow in a transfer matrix would go unnoticed.
-    if not (chunks := chunks_of(rows)).joined:
+    if not chunks.joined:
         with suppress(FloatingPointError):
             return _passes(LinearWithZeros(), chunks, log_density.copy(), *given)
     return _passes(LogSpace(), chunks, log_density, *given)

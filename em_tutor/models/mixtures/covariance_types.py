@@ -15,12 +15,13 @@ from typing import Any
 
 import numpy as np
 
+from em_tutor.core import checks
 from em_tutor.core.covariance_domains import Diagonal, Spherical, Tied
 from em_tutor.core.domains import Domain
 from em_tutor.core.frozen import Array
 from em_tutor.data.rows import Rows
-from em_tutor.language import N_, refusal
-from em_tutor.language.numerals import as_typed, listing
+from em_tutor.language import N_
+from em_tutor.language.numerals import listing
 from em_tutor.models.kernels import expanded
 from em_tutor.models.kernels.matrices import inverse_roots
 from em_tutor.models.kernels.moments import Moments
@@ -91,10 +92,8 @@ COVARIANCE_TYPES = {kind.covariance_type: kind for kind in KINDS}
 
 
 def gaussians_of(covariance_type: Any) -> type[Gaussians]:
-    if not (isinstance(covariance_type, str) and covariance_type in COVARIANCE_TYPES):
-        message = N_("{name} is {value}, but it must be {choices}.")
-        choices = listing(map(repr, COVARIANCE_TYPES), "or")
-        raise refusal(
-            message, name="covariance_type", value=as_typed(covariance_type), choices=choices
-        )
+    message = N_("{name} is {value}, but it must be {choices}.")
+    known = isinstance(covariance_type, str) and covariance_type in COVARIANCE_TYPES
+    choices = listing(map(repr, COVARIANCE_TYPES), "or")
+    checks.require(known, message, "covariance_type", covariance_type, choices=choices)
     return COVARIANCE_TYPES[covariance_type]

@@ -112,7 +112,7 @@ class GaussianSpread(Emission):
         super().check_learnable(data, rows, held)
         if "covariances" in held:
             return
-        for j in (rows.limits[:, 1] - rows.limits[:, 0] < 1 / LARGEST).nonzero()[0][:1]:
+        for j in (rows.limits[:, 1] - rows.limits[:, 0] < 1 / LARGEST).nonzero()[0]:
             name, (low, high) = data.columns[j], rows.limits[j]
             if low == high:
                 message = N_(
